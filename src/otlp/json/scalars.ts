@@ -1,0 +1,99 @@
+import type { Field } from './fields.ts';
+import type { WireWriter } from './wire-writer.ts';
+
+const HALF = 2 ** 32;
+const MINUS = 0x2d;
+const ZERO = 0x30;
+const NUMBER = /^(?:-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?|NaN|-?Infinity)$/;
+const BASE64 = /^[\w+/-]*={0,2}$/;
+const HEX_DIGITS = Int8Array.from({ length: 256 }, (_, byte) =>
+  '0123456789abcdef'.indexOf(String.fromCharCode(byte).toLowerCase()),
+);
+
+export function isJsonLiteral(text: string): boolean {
+  return text === 'true' || text === 'false' || text === 'null' || NUMBER.test(text);
+}
+
+/**
+ * Replaces the text that `out` holds from `start` on with its wire form.
+ * @returns false if the text is not a value of the field's kind
+ */
+export function encodeScalar(field: Field, out: WireWriter, start: number): boolean {
+  if (field.kind === 'id') return encodeHex(out, start);
+  const isInteger = field.kind !== 'bytes' && field.kind !== 'bool' && field.kind !== 'double';
+  if (isInteger && encodeDigits(field, out, start)) return true;
+  const text = out.bytes.toString('latin1', start, out.at);
+  out.at = start;
+  if (field.kind === 'bytes') {
+    out.at += out.bytes.write(text, start, 'base64');
+    return BASE64.test(text);
+  }
+  if (field.kind === 'bool') {
+    out.varint(+(text === 'true'));
+    return text === 'true' || text === 'false';
+  }
+  const value = field.values?.get(text) ?? (NUMBER.test(text) ? Number(text) : undefined);
+  if (value === undefined) return false;
+  if (!isInteger) out.double(value);
+  else if (Number.isInteger(value)) {
+    const size = Math.abs(value);
+    return encodeInteger(field, out, size % HALF, Math.floor(size / HALF), value < 0);
+  }
+  return !isInteger;
+}
+
+function encodeHex(out: WireWriter, start: number): boolean {
+  const { bytes, at: end } = out;
+  if ((end - start) % 2 !== 0) return false;
+  let to = start;
+  for (let from = start; from < end; from += 2) {
+    const high = HEX_DIGITS[bytes[from] as number] as number;
+    const low = HEX_DIGITS[bytes[from + 1] as number] as number;
+    if ((high | low) < 0) return false;
+    bytes[to++] = (high << 4) | low;
+  }
+  out.at = to;
+  return true;
+}
+
+/** Plain decimal integers, exact to 64 bits. Two halves cost a fraction of a BigInt for each time stamp. */
+function encodeDigits(field: Field, out: WireWriter, start: number): boolean {
+  const { bytes, at: end } = out;
+  const negative = bytes[start] === MINUS;
+  const first = negative ? start + 1 : start;
+  if (first >= end) return false;
+  let low = 0;
+  let high = 0;
+  for (let at = first; at < end; at++) {
+    const digit = (bytes[at] as number) - ZERO;
+    if (digit < 0 || digit > 9) return false;
+    low = low * 10 + digit;
+    const carry = Math.floor(low / HALF);
+    low -= carry * HALF;
+    high = high * 10 + carry;
+  }
+  out.at = start;
+  if (encodeInteger(field, out, low, high, negative)) return true;
+  out.at = end;
+  return false;
+}
+
+function encodeInteger(
+  { kind }: Field,
+  out: WireWriter,
+  low: number,
+  high: number,
+  negative: boolean,
+): boolean {
+  const is64Bit = kind === 'int64' || kind === 'uint64' || kind === 'fixed64' || kind === 'sfixed64';
+  if (!(high < (is64Bit ? HALF : 1))) return false;
+  const lowBits = negative ? -low | 0 : low | 0;
+  const highBits = negative ? (~high + +(low === 0)) | 0 : high | 0;
+  if (kind === 'sint32') out.varint((lowBits << 1) ^ (lowBits >> 31));
+  else if (kind === 'fixed32') out.fixed32(lowBits);
+  else if (kind === 'fixed64' || kind === 'sfixed64') {
+    out.fixed32(lowBits);
+    out.fixed32(highBits);
+  } else out.varint(lowBits, highBits);
+  return true;
+}

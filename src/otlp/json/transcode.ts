@@ -1,0 +1,103 @@
+import { REQUEST_MESSAGES, type Signal } from '../schema.ts';
+import { type Field, type Fields, jsonFields } from './fields.ts';
+import {
+  CLOSE_ARRAY,
+  CLOSE_OBJECT,
+  COLON,
+  JsonReader,
+  OPEN_ARRAY,
+  OPEN_OBJECT,
+  QUOTE,
+} from './json-reader.ts';
+import { encodeScalar, isJsonLiteral } from './scalars.ts';
+import { WireWriter } from './wire-writer.ts';
+
+const MAX_DEPTH = 100;
+/** More than a tag and any one number take. */
+const FIELD_ROOM = 32;
+
+/**
+ * Rewrites an OTLP/JSON request as protobuf in one pass, so that both encodings share one scanner.
+ * https://opentelemetry.io/docs/specs/otlp/#json-protobuf-encoding
+ * @throws DecodeError
+ */
+export function jsonToProtobuf(signal: Signal, json: Buffer): Buffer {
+  return new Transcoder(json).request(jsonFields(REQUEST_MESSAGES[signal]));
+}
+
+class Transcoder {
+  private readonly json: JsonReader;
+  private readonly out: WireWriter;
+
+  constructor(json: Buffer) {
+    this.json = new JsonReader(json);
+    this.out = new WireWriter(json.length + 2 * FIELD_ROOM);
+  }
+
+  request(fields: Fields): Buffer {
+    this.object(fields, 0);
+    this.json.expectEnd();
+    return this.out.bytes.subarray(0, this.out.at);
+  }
+
+  /** With no `fields`, the object is only checked: unknown keys are to be ignored. */
+  private object(fields: Fields | undefined, depth: number): void {
+    const { json, out } = this;
+    if (!json.begin(OPEN_OBJECT, CLOSE_OBJECT)) return;
+    do {
+      // The key is unescaped into the output's free space, looked up there, and written over.
+      const start = this.makeRoom(depth);
+      json.string(out);
+      const field = fields?.find(out.view, start, out.at);
+      out.at = start;
+      json.expect(COLON);
+      if (field === undefined) this.ignore(depth + 1);
+      else if (json.skipNull()) continue;
+      else if (!field.repeated) this.value(field, depth);
+      else if (json.begin(OPEN_ARRAY, CLOSE_ARRAY)) {
+        do this.value(field, depth);
+        while (json.more(CLOSE_ARRAY));
+      }
+    } while (json.more(CLOSE_OBJECT));
+  }
+
+  private value(field: Field, depth: number): void {
+    const { json, out } = this;
+    this.makeRoom(depth);
+    out.varint(field.tag);
+    const isDelimited = (field.tag & 7) === 2;
+    const start = isDelimited ? out.open() : out.at;
+    if (field.fields !== undefined) this.object(field.fields, depth + 1);
+    else if (field.kind === 'string') json.string(out);
+    else {
+      json.scalar(out);
+      if (!encodeScalar(field, out, start)) {
+        throw json.error(`${field.name} is not ${field.kind === 'id' ? 'hex' : `a valid ${field.kind}`}`);
+      }
+    }
+    if (isDelimited) out.close(start);
+  }
+
+  private ignore(depth: number): void {
+    const { json, out } = this;
+    const start = this.makeRoom(depth);
+    const first = json.peek();
+    if (first === OPEN_OBJECT) this.object(undefined, depth);
+    else if (first !== OPEN_ARRAY) {
+      json.scalar(out);
+      if (first !== QUOTE && !isJsonLiteral(out.bytes.toString('latin1', start, out.at))) {
+        throw json.error('expected a value');
+      }
+      out.at = start;
+    } else if (json.begin(OPEN_ARRAY, CLOSE_ARRAY)) {
+      do this.ignore(depth + 1);
+      while (json.more(CLOSE_ARRAY));
+    }
+  }
+
+  private makeRoom(depth: number): number {
+    if (depth > MAX_DEPTH) throw this.json.error(`nested more than ${MAX_DEPTH} levels deep`);
+    this.out.ensure(this.json.left + FIELD_ROOM);
+    return this.out.at;
+  }
+}

@@ -1,0 +1,73 @@
+import { hashText } from '../support/hash.ts';
+
+/**
+ * A scan's result is one Int32Array of rows, each a resource, a span or a span event. A row is the
+ * columns below and then three cells for each wanted attribute: key and type, start, end. Values
+ * stay in the request; a cell holds their position, and 0 stands for absent.
+ */
+export const Column = {
+  /** The number of cells in the row. */
+  Size: 0,
+  Flags: 1,
+  /** The row of the resource. */
+  Resource: 2,
+  /** For a span event, the row of its span. */
+  Owner: 3,
+  /** 0 for a span; for a span event, its place among the span's events, from 1. */
+  Ordinal: 4,
+  TraceId: 5,
+  SpanId: 6,
+  ParentId: 7,
+  StartTime: 8,
+  EndTime: 9,
+  Name: 10,
+  NameEnd: 11,
+  StatusMessage: 12,
+  StatusMessageEnd: 13,
+  /** Filled in by the router. */
+  Shard: 14,
+  Workflow: 15,
+} as const;
+
+export const HEADER_CELLS = 16;
+export const ATTRIBUTE_CELLS = 3;
+
+export const Flag = {
+  Resource: 1,
+  /** It has an attribute that a dialect or the router looks for. */
+  Marked: 2,
+  /** A span with a marked span event. */
+  Carrier: 4,
+  Failed: 8,
+  /** Set by the router when the workflow is the trace itself. */
+  OwnTrace: 16,
+} as const;
+
+/** The field numbers of AnyValue. */
+export const ValueType = {
+  None: 0,
+  String: 1,
+  Bool: 2,
+  Int: 3,
+  Double: 4,
+  Array: 5,
+  Map: 6,
+  Bytes: 7,
+} as const;
+export const VALUE_TYPE_MASK = 7;
+
+export interface AttributeKey {
+  readonly name: string;
+  /** Derived from the name, so that every thread agrees on it. The low bits are left for the type. */
+  readonly id: number;
+}
+
+export function attributeKey(name: string): AttributeKey {
+  return { name, id: (hashText(name) >>> 2) & ~VALUE_TYPE_MASK };
+}
+
+/** What a scan keeps: roots, spans and span events with a marker, and of those only these attributes. */
+export interface Selection {
+  markers: readonly AttributeKey[];
+  keys: readonly AttributeKey[];
+}

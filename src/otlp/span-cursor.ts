@@ -1,0 +1,170 @@
+import { hashBytes, joinHashes, SECOND_SEED } from '../support/hash.ts';
+import {
+  ATTRIBUTE_CELLS,
+  type AttributeKey,
+  Column,
+  Flag,
+  HEADER_CELLS,
+  VALUE_TYPE_MASK,
+  ValueType,
+} from './rows.ts';
+import { decodeText } from './short-text.ts';
+import { viewOf } from './wire-reader.ts';
+
+const ABSENT = -1;
+
+/**
+ * Reads the spans and span events of a scan, one at a time, decoding only what is asked for.
+ * Of two attributes with one key, the later counts. An empty value counts as absent.
+ */
+export class SpanCursor {
+  private readonly bytes: Buffer;
+  private readonly view: DataView;
+  private readonly cells: Int32Array;
+  private row = 0;
+  private nextRow = 0;
+
+  constructor(bytes: Buffer, rows: Int32Array) {
+    this.bytes = bytes;
+    this.view = viewOf(bytes);
+    this.cells = rows;
+  }
+
+  /** Moves to the next span or span event. After the last it returns false and starts over. */
+  next(): boolean {
+    while (this.nextRow < this.cells.length) {
+      this.row = this.nextRow;
+      this.nextRow += this.get(Column.Size);
+      if (!this.is(Flag.Resource)) return true;
+    }
+    this.nextRow = 0;
+    return false;
+  }
+
+  get(column: number): number {
+    return this.cell(this.row + column);
+  }
+
+  set(column: number, value: number): void {
+    this.cells[this.row + column] = value;
+  }
+
+  is(flag: number): boolean {
+    return (this.get(Column.Flags) & flag) !== 0;
+  }
+
+  get isRoot(): boolean {
+    return this.get(Column.ParentId) === 0 && this.get(Column.Ordinal) === 0;
+  }
+
+  get name(): string {
+    return this.textAt(this.row + Column.Name);
+  }
+
+  get statusMessage(): string {
+    return this.textAt(this.row + Column.StatusMessage);
+  }
+
+  /** Milliseconds since the epoch. A span event starts at its own time. */
+  get startTime(): number {
+    return this.timeAt(this.get(Column.StartTime));
+  }
+
+  get endTime(): number {
+    return this.timeAt(this.get(Column.EndTime));
+  }
+
+  get traceId(): string {
+    return this.hexAt(this.get(Column.TraceId), 16);
+  }
+
+  get parentId(): string {
+    return this.hexAt(this.get(Column.ParentId), 8);
+  }
+
+  /** One of the four 32-bit words of the trace id. Ids are compared as words, to save making strings. */
+  traceWord(index: number): number {
+    return this.view.getInt32(this.get(Column.TraceId) + 4 * index);
+  }
+
+  spanWord(index: number): number {
+    return this.view.getInt32(this.get(Column.SpanId) + 4 * index);
+  }
+
+  /** Whether the attribute was sent at all, even with no value. */
+  has(key: AttributeKey): boolean {
+    return this.find(this.row, key) !== ABSENT;
+  }
+
+  /** A string, or an integer in decimal. */
+  text(key: AttributeKey): string | undefined {
+    return this.textOf(this.row, key);
+  }
+
+  /** As `text`, but a span event that lacks the attribute takes it from its span. */
+  inheritedText(key: AttributeKey): string | undefined {
+    const own = this.textOf(this.row, key);
+    return own !== undefined || this.get(Column.Ordinal) === 0
+      ? own
+      : this.textOf(this.get(Column.Owner), key);
+  }
+
+  resourceText(key: AttributeKey): string | undefined {
+    return this.textOf(this.get(Column.Resource), key);
+  }
+
+  /** A 53-bit hash of a value of any type, or NaN if there is none. */
+  fingerprint(key: AttributeKey): number {
+    const cell = this.find(this.row, key);
+    if (cell === ABSENT || this.typeAt(cell) === ValueType.None) return Number.NaN;
+    const start = this.cell(cell + 1);
+    const end = this.cell(cell + 2);
+    if (start === end) return Number.NaN;
+    return joinHashes(hashBytes(this.view, start, end), hashBytes(this.view, start, end, SECOND_SEED));
+  }
+
+  private find(row: number, key: AttributeKey): number {
+    const first = row + HEADER_CELLS;
+    for (let cell = row + this.cell(row) - ATTRIBUTE_CELLS; cell >= first; cell -= ATTRIBUTE_CELLS) {
+      if ((this.cell(cell) & ~VALUE_TYPE_MASK) === key.id) return cell;
+    }
+    return ABSENT;
+  }
+
+  private textOf(row: number, key: AttributeKey): string | undefined {
+    const cell = this.find(row, key);
+    if (cell === ABSENT) return undefined;
+    const type = this.typeAt(cell);
+    if (type === ValueType.String) return this.textAt(cell + 1) || undefined;
+    return type === ValueType.Int ? this.integerAt(cell + 1).toString() : undefined;
+  }
+
+  private integerAt(cell: number): bigint {
+    let value = 0n;
+    for (let at = this.cell(cell + 1) - 1; at >= this.cell(cell); at--) {
+      value = (value << 7n) | BigInt(this.view.getUint8(at) & 0x7f);
+    }
+    return BigInt.asIntN(64, value);
+  }
+
+  private textAt(cell: number): string {
+    return decodeText(this.bytes, this.view, this.cell(cell), this.cell(cell + 1));
+  }
+
+  private hexAt(position: number, length: number): string {
+    return position === 0 ? '' : this.bytes.toString('hex', position, position + length);
+  }
+
+  private timeAt(position: number): number {
+    if (position === 0) return 0;
+    return (this.view.getUint32(position + 4, true) * 2 ** 32 + this.view.getUint32(position, true)) / 1e6;
+  }
+
+  private typeAt(cell: number): number {
+    return this.cell(cell) & VALUE_TYPE_MASK;
+  }
+
+  private cell(index: number): number {
+    return this.cells[index] as number;
+  }
+}

@@ -1,0 +1,27 @@
+import type { Report } from './finding.ts';
+
+/** Durations are in milliseconds. */
+export interface DetectorSettings {
+  grace: number;
+  minRepeats: number;
+  window: number;
+  minLaps: number;
+  /** A loop that has been silent for this long is over. */
+  silence: number;
+}
+
+/** Each thing that one workflow can have too many of. */
+export const OVERFLOWS = ['agents', 'waits', 'handoffs', 'loops', 'late_events'] as const;
+export type Overflow = (typeof OVERFLOWS)[number];
+
+/** All that a detector knows of the world outside its workflow. */
+export interface Context {
+  readonly settings: DetectorSettings;
+  /** When something that arrived at this time will have stood long enough to be believed. */
+  dueAt(arrivedAt: number): number;
+  report(report: Report): void;
+  overflow(what: Overflow): void;
+}
+
+/** With more than this to go through, a review waits for the next tick and so serves many requests. */
+export const LARGE_WORKFLOW = 512;

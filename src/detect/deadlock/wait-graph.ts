@@ -1,0 +1,131 @@
+import { type Context, LARGE_WORKFLOW } from '../context.ts';
+import type { Event } from '../event.ts';
+import { hasCycle } from '../graph.ts';
+import { type Agent, MAX_AGENTS, NEVER, type Roster } from '../roster.ts';
+import { Deadlocks } from './deadlocks.ts';
+import { Wait } from './wait.ts';
+
+export const MAX_WAITS = 1 << 18;
+/** How many waits the search for each new wait may look at. Longer cycles are left to the scan. */
+const SEARCH_BUDGET = 128;
+
+/** Who waits for whom in one workflow. Looks for cycles as waits open, and again in a periodic scan. */
+export class WaitGraph {
+  private readonly waits = new Map<number, Wait>();
+  private deadlocks: Deadlocks | undefined;
+  private needsReview = false;
+  private changedSinceScan = false;
+  private brokenAt = NEVER;
+  private readonly workflowId: string;
+  private readonly roster: Roster;
+  private readonly context: Context;
+
+  constructor(workflowId: string, roster: Roster, context: Context) {
+    this.workflowId = workflowId;
+    this.roster = roster;
+    this.context = context;
+  }
+
+  get size(): number {
+    return this.waits.size;
+  }
+
+  get dueAt(): number {
+    return this.needsReview ? NEVER : (this.deadlocks?.dueAt ?? Number.POSITIVE_INFINITY);
+  }
+
+  /** Takes a `wait_for` or a `release`. */
+  mark(from: Agent, to: Agent, event: Event): void {
+    const wait = this.waitBetween(from, to);
+    if (wait === undefined) return;
+    const before = wait.opening;
+    wait.mark(event);
+    wait.refresh(this.roster.endedAt, event.arrivedAt);
+    if (wait.opening === before) return;
+    if (before !== undefined) this.noteBreak(event);
+    if (wait.opening === undefined) return;
+    this.changedSinceScan = true;
+    this.needsReview ||= leadsTo(to, from);
+  }
+
+  /** Something ended, which can only break cycles. The waits that it ended are found when next needed. */
+  noteBreak(event: Event): void {
+    if (!this.deadlocks?.any) return;
+    this.needsReview = true;
+    this.brokenAt = Math.max(this.brokenAt, event.time);
+  }
+
+  settle(now: number): void {
+    if (this.needsReview && this.waits.size <= LARGE_WORKFLOW) this.review(now);
+  }
+
+  scan(now: number): void {
+    if (!this.changedSinceScan) return;
+    this.changedSinceScan = false;
+    if (this.roster.isOver) return;
+    const targets = (agent: Agent): Agent[] =>
+      agent.waits?.filter(({ opening }) => opening !== undefined).map(({ to }) => to) ?? [];
+    if (hasCycle([...this.roster.agents.values()], targets)) this.review(now);
+  }
+
+  review(now: number): void {
+    for (const wait of this.open(now)) wait.hasStood ||= this.context.dueAt(wait.standingSince) <= now;
+    this.deadlocks ??= new Deadlocks(this.workflowId, this.roster, this.context);
+    this.deadlocks.review(now, this.brokenAt);
+    this.needsReview = false;
+    this.brokenAt = NEVER;
+  }
+
+  open(now: number): Wait[] {
+    const open: Wait[] = [];
+    for (const wait of this.waits.values()) {
+      wait.refresh(this.roster.endedAt, now);
+      if (wait.opening !== undefined) open.push(wait);
+    }
+    return open;
+  }
+
+  /** Spans were lost, and a release may have been among them. */
+  distrust(): void {
+    const stuck = this.deadlocks?.confirmedMembers;
+    for (const wait of this.waits.values()) {
+      if (!(wait.hasStood && stuck?.has(wait.from) && stuck.has(wait.to))) wait.void();
+    }
+    this.needsReview ||= this.deadlocks?.any === true;
+  }
+
+  abandon(): void {
+    this.deadlocks?.abandon();
+  }
+
+  private waitBetween(from: Agent, to: Agent): Wait | undefined {
+    const key = from.index * MAX_AGENTS + to.index;
+    let wait = this.waits.get(key);
+    if (wait !== undefined) return wait;
+    if (this.waits.size === MAX_WAITS) {
+      this.context.overflow('waits');
+      return undefined;
+    }
+    wait = new Wait(from, to);
+    this.waits.set(key, wait);
+    if (from.waits === undefined) from.waits = [wait];
+    else from.waits.push(wait);
+    return wait;
+  }
+}
+
+/** A breadth-first search along open waits that gives up when its budget is spent. */
+function leadsTo(start: Agent, goal: Agent): boolean {
+  if (start.waits === undefined) return false;
+  const reached = [start];
+  let budget = SEARCH_BUDGET;
+  for (const agent of reached) {
+    for (const { opening, to } of agent.waits ?? []) {
+      if (budget-- === 0) return false;
+      if (opening === undefined) continue;
+      if (to === goal) return true;
+      if (!reached.includes(to)) reached.push(to);
+    }
+  }
+  return false;
+}

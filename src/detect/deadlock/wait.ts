@@ -1,0 +1,83 @@
+import { compareEvents, type Event } from '../event.ts';
+import { type Agent, NEVER } from '../roster.ts';
+
+const MAX_INSTANTS = 256;
+
+/** A pair's waits less its releases at one time. Their order within it cannot be known. */
+interface Instant {
+  time: number;
+  net: number;
+  wait: Event | undefined;
+}
+
+/** Whether one agent waits for another, judged by event time from whatever has arrived. */
+export class Wait {
+  readonly from: Agent;
+  readonly to: Agent;
+  /** The event that opened it, while it is open. */
+  opening: Event | undefined;
+  /** By our clock, since when it has been open on the strength of that event. */
+  standingSince = 0;
+  /** It has been open for long enough that no span on its way can disprove it. */
+  hasStood = false;
+  private instants: Instant[] = [];
+  private forgottenUpTo = NEVER;
+
+  constructor(from: Agent, to: Agent) {
+    this.from = from;
+    this.to = to;
+  }
+
+  /** Takes a `wait_for` or a `release`. */
+  mark(event: Event): void {
+    const { instants } = this;
+    const opens = event.type === 'wait_for';
+    // Its release may be among what was forgotten, and then it would stay open for ever.
+    if (opens && event.time <= this.forgottenUpTo) return;
+    let at = instants.length;
+    while (at > 0 && (instants[at - 1] as Instant).time > event.time) at--;
+    let instant = at > 0 ? instants[at - 1] : undefined;
+    if (instant === undefined || instant.time !== event.time) {
+      instant = { time: event.time, net: 0, wait: undefined };
+      if (instants.length === 0) this.instants = [instant];
+      else if (at === instants.length) instants.push(instant);
+      else instants.splice(at, 0, instant);
+    }
+    instant.net += opens ? 1 : -1;
+    if (opens && (instant.wait === undefined || compareEvents(event, instant.wait) < 0)) instant.wait = event;
+    if (instants.length > MAX_INSTANTS) this.forgetOldest();
+  }
+
+  /** Works out `opening` afresh. Nothing up to the end of either agent or of the run counts. */
+  refresh(runEndedAt: number, now: number): void {
+    const floor = Math.max(runEndedAt, this.from.doneAt, this.to.doneAt);
+    let opening: Event | undefined;
+    for (let at = this.instants.length - 1; at >= 0; at--) {
+      const instant = this.instants[at] as Instant;
+      if (instant.net < 0 || instant.time <= floor) break;
+      if (instant.net > 0) opening = instant.wait;
+    }
+    const isSameWait =
+      opening !== undefined && this.opening !== undefined && opening.time <= this.opening.time;
+    if (!isSameWait) this.restart(now);
+    this.opening = opening;
+  }
+
+  restart(now: number): void {
+    this.standingSince = now;
+    this.hasStood = false;
+  }
+
+  /** For when its release may have been lost. */
+  void(): void {
+    this.forgottenUpTo = Math.max(this.forgottenUpTo, this.instants.at(-1)?.time ?? NEVER);
+    this.instants = [];
+    this.opening = undefined;
+  }
+
+  private forgetOldest(): void {
+    const oldestOpens = this.opening !== undefined && this.instants[0]?.wait === this.opening;
+    const [forgotten] = this.instants.splice(oldestOpens ? 1 : 0, 1);
+    this.forgottenUpTo = Math.max(this.forgottenUpTo, (forgotten as Instant).time);
+  }
+}

@@ -1,0 +1,111 @@
+/** What an application can state itself. All but `handoff` are those of the Python library Tangle. */
+export const EXPLICIT_TYPES = [
+  'register',
+  'wait_for',
+  'release',
+  'send',
+  'handoff',
+  'complete',
+  'cancel',
+  'progress',
+] as const;
+export type ExplicitType = (typeof EXPLICIT_TYPES)[number];
+
+/** Dialects add `step` (an agent produced something), `turn` (it had control) and `end` (the run is over). */
+export const EVENT_TYPES = [...EXPLICIT_TYPES, 'step', 'turn', 'end'] as const;
+export type EventType = (typeof EVENT_TYPES)[number];
+
+/** Stands in for an agent that its framework has not named. */
+export const UNNAMED = 'agent';
+export const NO_DIGEST = Number.NaN;
+
+export interface Source {
+  service: string | null;
+  environment: string | null;
+}
+
+export interface Step {
+  /** A `node` wraps the calls that it makes. A `tool_node` only runs tools for some agent. */
+  kind: 'model' | 'tool' | 'node' | 'tool_node';
+  start: number;
+  /** Shared by the steps that a framework scheduled together. */
+  round: number;
+  /** The name that the step gives for its agent, if any. */
+  alias: string;
+  failed: boolean;
+  /** A tool's result says that something is still under way. */
+  pending: boolean;
+}
+
+/** A place in a sequence of turns. The agents at consecutive places handed off to each other. */
+export interface Turn {
+  sequence: string;
+  place: number;
+}
+
+/** One shape for every type, which keeps the detectors' property reads monomorphic. */
+export interface Event {
+  type: EventType;
+  /** Milliseconds since the epoch, by the sender's clock. */
+  time: number;
+  sequence: number;
+  /** Milliseconds by our own clock. */
+  arrivedAt: number;
+  agent: string;
+  target: string;
+  /** A wait's resource, a step's tool, or the name of the run that ended. */
+  label: string;
+  /** NaN when there is no content, so that it equals nothing, not even itself. */
+  digest: number;
+  step: Step | undefined;
+  turn: Turn | undefined;
+  source: Source;
+  // The ids of its span, as 32-bit words: few events ever need them as text.
+  trace0: number;
+  trace1: number;
+  trace2: number;
+  trace3: number;
+  span0: number;
+  span1: number;
+}
+
+const UNKNOWN_SOURCE: Source = { service: null, environment: null };
+
+export function createEvent(type: EventType, time: number, agent: string): Event {
+  return {
+    type,
+    time,
+    sequence: 0,
+    arrivedAt: 0,
+    agent,
+    target: '',
+    label: '',
+    digest: NO_DIGEST,
+    step: undefined,
+    turn: undefined,
+    source: UNKNOWN_SOURCE,
+    trace0: 0,
+    trace1: 0,
+    trace2: 0,
+    trace3: 0,
+    span0: 0,
+    span1: 0,
+  };
+}
+
+export const isEnding = ({ type }: Event): boolean =>
+  type === 'complete' || type === 'cancel' || type === 'end';
+
+/** Nothing says which of the two came first. */
+export const areTied = (a: Event, b: Event): boolean => a.time === b.time && a.sequence === b.sequence;
+
+/** Execution order. Arrival plays no part in it. */
+export function compareEvents(a: Event, b: Event): number {
+  return (
+    a.time - b.time ||
+    a.sequence - b.sequence ||
+    +isEnding(a) - +isEnding(b) ||
+    (a.span0 >>> 0) - (b.span0 >>> 0) ||
+    (a.span1 >>> 0) - (b.span1 >>> 0)
+  );
+}

@@ -1,0 +1,71 @@
+import { hexOfWords } from '../support/hash.ts';
+import type { Event, Source } from './event.ts';
+
+export const DETECTION_TYPES = ['deadlock', 'livelock', 'coordination_deadlock', 'stall'] as const;
+export type DetectionType = (typeof DETECTION_TYPES)[number];
+
+export const SEVERITIES = ['info', 'warning', 'critical'] as const;
+export type Severity = (typeof SEVERITIES)[number];
+
+export type Certainty = 'structural' | 'exact';
+export type Evidence = Record<string, string | number | null>;
+export const MAX_EVIDENCE = 32;
+
+export type Resolution =
+  'cycle_broken' | 'new_work' | 'workflow_ended' | 'went_silent' | 'superseded' | 'retracted';
+
+/** The span that closed a cycle. Its ids are null if it came as a REST event. */
+export interface Anchor extends Source {
+  traceId: string | null;
+  spanId: string | null;
+}
+
+export interface Finding {
+  type: DetectionType;
+  certainty: Certainty;
+  /** The detector's own view, which rules may overrule. */
+  severity: Severity;
+  /** In execution order. */
+  agents: string[];
+  tool: string | null;
+  laps: number;
+  summary: string;
+  evidence: Evidence[];
+  anchor: Anchor;
+}
+
+export interface FindingReport {
+  id: string;
+  status: 'suspected' | 'confirmed';
+  /** The status has been reported before, and only the finding is newer. */
+  isUpdate: boolean;
+  workflowId: string;
+  finding: Finding;
+}
+
+/** A step in the life of a detection. */
+export type Report =
+  FindingReport | { id: string; status: 'resolved'; reason: Resolution } | { id: string; status: 'dropped' };
+
+export function anchorOf({ source, trace0, trace1, trace2, trace3, span0, span1 }: Event): Anchor {
+  const isTraced = (span0 | span1) !== 0;
+  return {
+    service: source.service,
+    environment: source.environment,
+    traceId: isTraced ? hexOfWords(trace0, trace1, trace2, trace3) : null,
+    spanId: isTraced ? hexOfWords(span0, span1) : null,
+  };
+}
+
+export const timestampOf = ({ time }: Event): string => new Date(time).toISOString();
+
+const MAX_NAMES_IN_SUMMARY = 6;
+
+/** Names as a person would list them: "a, b and c". */
+export function listNames(names: readonly string[]): string {
+  const shown =
+    names.length > MAX_NAMES_IN_SUMMARY
+      ? [...names.slice(0, MAX_NAMES_IN_SUMMARY - 1), `${names.length - MAX_NAMES_IN_SUMMARY + 1} others`]
+      : names;
+  return shown.length < 2 ? shown.join('') : `${shown.slice(0, -1).join(', ')} and ${shown.at(-1)}`;
+}

@@ -1,0 +1,85 @@
+import type { DetectorSettings } from '../context.ts';
+import { type Event, UNNAMED } from '../event.ts';
+import { anchorOf, type Finding, listNames, MAX_EVIDENCE, timestampOf } from '../finding.ts';
+import type { Episode } from './episode.ts';
+
+const POLLING_PATIENCE = 10;
+const LAPS_WITHOUT_CONTENT = 25;
+
+/** @param runName what the root span calls the run, or '' */
+export function describeLoop(
+  episode: Episode,
+  laps: number,
+  runName: string,
+  settings: DetectorSettings,
+): Finding {
+  return episode.type === 'livelock'
+    ? describeLivelock(episode, laps, runName, settings)
+    : describeHandoffCycle(episode, laps);
+}
+
+function describeLivelock(
+  episode: Episode,
+  laps: number,
+  runName: string,
+  settings: DetectorSettings,
+): Finding {
+  const { pattern, isExcused: isPoll } = episode;
+  const calls = pattern.filter(({ step }) => step?.kind === 'tool');
+  const tool = (calls.find(({ step }) => step?.pending) ?? calls[0])?.label ?? null;
+  const members = episode.members.filter((member) => member !== '' && !onlyRunsTools(member, pattern));
+  const alias = pattern.find(({ agent, step }) => agent === UNNAMED && step?.alias)?.step?.alias;
+  const standIn = alias || (members.length < 2 && (runName || tool)) || UNNAMED;
+  const nameOf = (agent: string): string => (agent === UNNAMED && episode.trigger.step ? standIn : agent);
+  const agents = members.length > 0 ? members.map(nameOf) : [standIn];
+
+  let summary = `${listNames(agents)} went through the same exchange ${laps} times with nothing new.`;
+  if (isPoll) summary = `${listNames(agents)} polled ${tool} ${laps} times with no change.`;
+  else if (agents.length === 1 && tool)
+    summary = `${agents[0]} called ${tool} ${laps} times with the same result.`;
+  else if (agents.length === 1) summary = `${agents[0]} produced the same output ${laps} times.`;
+  return {
+    type: 'livelock',
+    certainty: 'exact',
+    severity: isPoll && laps <= POLLING_PATIENCE * settings.minRepeats ? 'info' : 'warning',
+    agents,
+    tool,
+    laps,
+    summary,
+    evidence: pattern.slice(0, MAX_EVIDENCE).map((event) => ({
+      agent: nameOf(event.agent) || null,
+      step: event.step?.kind ?? 'send',
+      target: event.target || null,
+      tool: event.step?.kind === 'tool' ? event.label : null,
+      digest: event.digest.toString(16),
+      since: timestampOf(event),
+    })),
+    anchor: anchorOf(episode.trigger),
+  };
+}
+
+function onlyRunsTools(member: string, pattern: readonly Event[]): boolean {
+  const own = pattern.filter(({ agent }) => agent === member);
+  const others = pattern.filter(({ agent }) => agent !== member);
+  const isToolWork = ({ step }: Event): boolean => step?.kind === 'tool' || step?.kind === 'tool_node';
+  return own.length > 0 && own.every(isToolWork) && !others.every(isToolWork);
+}
+
+function describeHandoffCycle({ members, pattern, trigger, isExcused }: Episode, laps: number): Finding {
+  const how = members.length === 2 ? 'back and forth' : 'round in a circle';
+  return {
+    type: 'coordination_deadlock',
+    certainty: 'structural',
+    severity: !isExcused && laps >= LAPS_WITHOUT_CONTENT ? 'warning' : 'info',
+    agents: members,
+    tool: null,
+    laps,
+    summary: `${listNames(members)} handed control ${how} ${laps === 1 ? 'once' : `${laps} times`}.`,
+    evidence: pattern.slice(0, MAX_EVIDENCE).map((handoff) => ({
+      agent: handoff.agent,
+      hands_off_to: handoff.target,
+      since: timestampOf(handoff),
+    })),
+    anchor: anchorOf(trigger),
+  };
+}

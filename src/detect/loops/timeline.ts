@@ -1,0 +1,149 @@
+import { type Context, LARGE_WORKFLOW } from '../context.ts';
+import { areTied, compareEvents, type Event } from '../event.ts';
+import type { Episode } from './episode.ts';
+import { LoopCases } from './loop-cases.ts';
+import { createLoopState, type LoopState, replay } from './replay.ts';
+
+/** Below this many events, none is let go of: the copy that it takes would cost more than it saves. */
+const TRIM_FROM = 256;
+export const MAX_OPEN_EVENTS = 16_384;
+/** How long an event can still be reordered, in multiples of `grace`. */
+const REORDERING_GRACES = 3;
+
+/**
+ * A workflow's events in execution order, whatever the order of arrival. Loops are found by replaying
+ * them. When an event lands among those already replayed, the replay starts over from a checkpoint.
+ */
+export class Timeline {
+  private events: Event[] = [];
+  /** The state before `events`, if any have been let go of, and the last event in it. */
+  private checkpoint: { state: LoopState; last: Event } | undefined;
+  /** The state after the first `replayed` of `events`. */
+  private state: LoopState | undefined;
+  private replayed = 0;
+  private isSorted = true;
+  private steps = 0;
+  private handoffs = 0;
+  private needsReview = false;
+  private runName = '';
+  private cases: LoopCases | undefined;
+  private readonly workflowId: string;
+  private readonly context: Context;
+
+  constructor(workflowId: string, context: Context) {
+    this.workflowId = workflowId;
+    this.context = context;
+  }
+
+  get size(): number {
+    return this.events.length + (this.checkpoint?.state.handoffs?.size ?? 0);
+  }
+
+  get dueAt(): number {
+    return this.needsReview ? Number.NEGATIVE_INFINITY : (this.cases?.dueAt ?? Number.POSITIVE_INFINITY);
+  }
+
+  add(event: Event): void {
+    const { events, checkpoint } = this;
+    if (checkpoint && compareEvents(event, checkpoint.last) < 0) {
+      this.context.overflow('late_events');
+      this.doubt(checkpoint.state, event.arrivedAt);
+      return;
+    }
+    if (events.length > 0 && compareEvents(events[events.length - 1] as Event, event) > 0)
+      this.isSorted = false;
+    const lastReplayed = this.replayed > 0 ? events[this.replayed - 1] : undefined;
+    if (lastReplayed && (areTied(event, lastReplayed) || compareEvents(event, lastReplayed) < 0))
+      this.rewind();
+    events.push(event);
+
+    if (event.type === 'send' || event.type === 'step') this.steps++;
+    else if (event.type === 'handoff' || event.type === 'turn') this.handoffs++;
+    else if (event.type === 'end') this.runName ||= event.label;
+    // Most workflows are too short to hold a loop, and are never replayed.
+    this.needsReview =
+      this.steps > this.context.settings.minRepeats || this.handoffs > 1 || events.length > TRIM_FROM;
+  }
+
+  settle(now: number): void {
+    const isCheap = this.events.length <= LARGE_WORKFLOW || this.state !== undefined;
+    if (this.needsReview && (isCheap || this.events.length > 2 * MAX_OPEN_EVENTS)) this.review(now);
+  }
+
+  review(now: number): void {
+    this.needsReview = false;
+    this.sort();
+    const { episodes } = this.catchUp();
+    if (episodes.all.length > 0) this.cases ??= new LoopCases(this.workflowId, this.context);
+    this.cases?.review(episodes.all, this.runName, now);
+    if (this.events.length > TRIM_FROM) this.trim(now);
+  }
+
+  /** Spans were lost, and news may have been among them. */
+  distrust(now: number): void {
+    if (this.events.length === 0) return;
+    this.sort();
+    this.doubt(this.letGo(this.events.length), now);
+  }
+
+  abandon(): void {
+    this.cases?.abandon();
+  }
+
+  private sort(): void {
+    if (!this.isSorted) this.events.sort(compareEvents);
+    this.isSorted = true;
+  }
+
+  private catchUp(): LoopState {
+    this.state ??= this.checkpoint ? structuredClone(this.checkpoint.state) : createLoopState();
+    replay(this.state, this.events, this.replayed, this.events.length, this.context);
+    this.replayed = this.events.length;
+    return this.state;
+  }
+
+  private rewind(): void {
+    this.state = undefined;
+    this.replayed = 0;
+  }
+
+  /** Lets go of the older half at least, or of nothing, so that each event is paid for once. */
+  private trim(now: number): void {
+    const { events, context } = this;
+    const horizon = now - REORDERING_GRACES * context.settings.grace;
+    const half = events.length >> 1;
+    const isFull = events.length > MAX_OPEN_EVENTS;
+    if (!isFull && (events[half] as Event).arrivedAt > horizon) return;
+    let count = half;
+    while (count < events.length - 1 && areTied(events[count - 1] as Event, events[count] as Event)) count++;
+    const { episodes } = this.letGo(count);
+    const isResolved = ({ end, provenAt }: Episode): boolean =>
+      end !== undefined &&
+      context.dueAt(end.arrivedAt) <= now &&
+      (context.dueAt(provenAt) <= now || provenAt === Number.POSITIVE_INFINITY);
+    episodes.all = episodes.all.filter((episode) => !isResolved(episode));
+  }
+
+  private letGo(count: number): LoopState {
+    const state = this.checkpoint?.state ?? createLoopState();
+    replay(state, this.events, 0, count, this.context);
+    this.checkpoint = { state, last: this.events[count - 1] as Event };
+    this.events = this.events.slice(count);
+    this.rewind();
+    return state;
+  }
+
+  /** Something is missing from what `state` was made of, so only the livelocks that have stood are kept. */
+  private doubt(state: LoopState, now: number): void {
+    const stands = ({ type, provenAt }: Episode): boolean =>
+      type !== 'livelock' || this.context.dueAt(provenAt) <= now;
+    state.episodes = {
+      all: state.episodes.all.filter(stands),
+      running: state.episodes.running.filter(stands),
+    };
+    if (!state.episodes.running.some(({ type }) => type === 'livelock'))
+      state.ring = { steps: [], isNews: [] };
+    this.rewind();
+    this.needsReview = true;
+  }
+}

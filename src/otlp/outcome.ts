@@ -35,8 +35,15 @@ export interface Acceptance {
 export interface Refusal {
   kind: RefusalKind;
   message: string;
-  retryAfterSeconds?: number;
+  /** A backend's own words. They are for the sender, and never for our log. */
+  detail?: string;
+  retryAfterSeconds?: number | undefined;
 }
+
+const MAX_DETAIL_LENGTH = 1000;
+
+export const explanationOf = ({ message, detail }: Refusal): string =>
+  detail ? `${message}: ${Buffer.from(detail.slice(0, MAX_DETAIL_LENGTH))}` : message;
 
 /** The answer to an export request, whether we give it or a backend does. */
 export type Outcome = Acceptance | Refusal;
@@ -62,8 +69,6 @@ export const FAILURE = codecOf<{
   message?: string;
   details?: { typeUrl: string; value: Buffer }[];
 }>('Failure');
-export const RETRY_INFO = codecOf<{ retryDelay?: { seconds?: number } }>('RetryInfo');
-export const RETRY_INFO_TYPE = 'type.googleapis.com/google.rpc.RetryInfo';
 
 export function encodeAcceptance(
   { rejected, message }: Acceptance,
@@ -80,8 +85,8 @@ export function encodeAcceptance(
   return Buffer.from(JSON.stringify(isWhole ? {} : { partialSuccess }));
 }
 
-export function encodeRefusal({ kind, message }: Refusal, encoding: Encoding): Buffer {
-  const failure = { code: REFUSALS[kind].grpc, message };
+export function encodeRefusal(refusal: Refusal, encoding: Encoding): Buffer {
+  const failure = { code: REFUSALS[refusal.kind].grpc, message: explanationOf(refusal) };
   return encoding === 'json' ? Buffer.from(JSON.stringify(failure)) : FAILURE.serialize(failure);
 }
 

@@ -24,7 +24,7 @@ export const Column = {
   NameEnd: 11,
   StatusMessage: 12,
   StatusMessageEnd: 13,
-  /** Filled in by the router. */
+  /** Filled in by the router: the shard's number, from 1, and an index into the batch's workflow ids. */
   Shard: 14,
   Workflow: 15,
 } as const;

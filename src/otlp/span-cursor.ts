@@ -1,4 +1,4 @@
-import { hashBytes, joinHashes, SECOND_SEED } from '../support/hash.ts';
+import { hashBytes, joinHashes, mix, SECOND_SEED } from '../support/hash.ts';
 import {
   ATTRIBUTE_CELLS,
   type AttributeKey,
@@ -12,6 +12,8 @@ import { decodeText } from './short-text.ts';
 import { viewOf } from './wire-reader.ts';
 
 const ABSENT = -1;
+const NO_LIMIT = 2 ** 30;
+const MAX_LABEL_BYTES = 256;
 
 /**
  * Reads the spans and span events of a scan, one at a time, decoding only what is asked for.
@@ -58,11 +60,11 @@ export class SpanCursor {
   }
 
   get name(): string {
-    return this.textAt(this.row + Column.Name);
+    return this.textAt(this.row + Column.Name, MAX_LABEL_BYTES);
   }
 
   get statusMessage(): string {
-    return this.textAt(this.row + Column.StatusMessage);
+    return this.textAt(this.row + Column.StatusMessage, NO_LIMIT);
   }
 
   /** Milliseconds since the epoch. A span event starts at its own time. */
@@ -91,14 +93,26 @@ export class SpanCursor {
     return this.view.getInt32(this.get(Column.SpanId) + 4 * index);
   }
 
+  traceHash(seed: number): number {
+    return mix(
+      mix(mix(mix(seed, this.traceWord(0)), this.traceWord(1)), this.traceWord(2)),
+      this.traceWord(3),
+    );
+  }
+
+  /** Of both ids, since a span id need only be unique within its trace. */
+  spanHash(seed: number): number {
+    return mix(mix(this.traceHash(seed), this.spanWord(0)), this.spanWord(1));
+  }
+
   /** Whether the attribute was sent at all, even with no value. */
   has(key: AttributeKey): boolean {
     return this.find(this.row, key) !== ABSENT;
   }
 
   /** A string, or an integer in decimal. */
-  text(key: AttributeKey): string | undefined {
-    return this.textOf(this.row, key);
+  text(key: AttributeKey, maxBytes = NO_LIMIT): string | undefined {
+    return this.textOf(this.row, key, maxBytes);
   }
 
   /** As `text`, but a span event that lacks the attribute takes it from its span. */
@@ -110,7 +124,7 @@ export class SpanCursor {
   }
 
   resourceText(key: AttributeKey): string | undefined {
-    return this.textOf(this.get(Column.Resource), key);
+    return this.textOf(this.get(Column.Resource), key, MAX_LABEL_BYTES);
   }
 
   /** A 53-bit hash of a value of any type, or NaN if there is none. */
@@ -131,11 +145,11 @@ export class SpanCursor {
     return ABSENT;
   }
 
-  private textOf(row: number, key: AttributeKey): string | undefined {
+  private textOf(row: number, key: AttributeKey, maxBytes = NO_LIMIT): string | undefined {
     const cell = this.find(row, key);
     if (cell === ABSENT) return undefined;
     const type = this.typeAt(cell);
-    if (type === ValueType.String) return this.textAt(cell + 1) || undefined;
+    if (type === ValueType.String) return this.textAt(cell + 1, maxBytes) || undefined;
     return type === ValueType.Int ? this.integerAt(cell + 1).toString() : undefined;
   }
 
@@ -147,8 +161,15 @@ export class SpanCursor {
     return BigInt.asIntN(64, value);
   }
 
-  private textAt(cell: number): string {
-    return decodeText(this.bytes, this.view, this.cell(cell), this.cell(cell + 1));
+  /** Cut before decoding, since a slice of a string would keep the whole of it alive. */
+  private textAt(cell: number, maxBytes: number): string {
+    const start = this.cell(cell);
+    let end = this.cell(cell + 1);
+    if (end - start > maxBytes) {
+      end = start + maxBytes;
+      while (end > start && (this.view.getUint8(end) & 0xc0) === 0x80) end--;
+    }
+    return decodeText(this.bytes, this.view, start, end);
   }
 
   private hexAt(position: number, length: number): string {

@@ -1,0 +1,121 @@
+import { MAX_NAME_LENGTH } from '../dialects/dialect.ts';
+import { EVENT_TYPE, WORKFLOW_ID } from '../dialects/explicit.ts';
+import { Column, Flag } from '../otlp/rows.ts';
+import type { SpanCursor } from '../otlp/span-cursor.ts';
+import type { SpanBatch } from '../shard/protocol.ts';
+import { RETRY_HORIZON_MS } from '../shard/workflow-table.ts';
+import { hashText, SECOND_SEED } from '../support/hash.ts';
+import { Recent } from '../support/recent.ts';
+
+/** The alias of a trace that is a workflow by itself. */
+const ITSELF = '';
+const SKIPPED = -1;
+
+export const ROUTER_OVERFLOWS = ['trace_aliases', 'early_roots'] as const;
+
+export interface RouterOptions {
+  shards: number;
+  idle: number;
+  memory: number;
+  onOverflow: (what: (typeof ROUTER_OVERFLOWS)[number]) => void;
+}
+
+/** Where one request's spans go. */
+export class Routes {
+  readonly workflows: string[] = [];
+  /** The shard of each of `workflows`. */
+  readonly shards: number[] = [];
+  readonly earlyEnds: SpanBatch['earlyEnds'] = [];
+  /** Spans left out because their workflow id is too long. */
+  overlong = 0;
+}
+
+/** Decides each span's workflow and shard, and writes them into its row. */
+export class Router {
+  /** From a trace to its workflow. The first decision stands, so that a trace's spans stay together. */
+  private readonly aliases: Recent<string>;
+  /** When traces ended of which nothing else has been of interest. Most never will be, and cost no shard a thing. */
+  private readonly earlyRoots: Recent<number>;
+  private readonly shards: number;
+
+  constructor({ shards, idle, memory, onOverflow }: RouterOptions) {
+    this.shards = shards;
+    const bytes = memory / 2;
+    this.aliases = new Recent({ lifetimeMs: idle, bytes, onOverflow: () => onOverflow('trace_aliases') });
+    this.earlyRoots = new Recent({
+      lifetimeMs: RETRY_HORIZON_MS,
+      bytes,
+      onOverflow: () => onOverflow('early_roots'),
+    });
+  }
+
+  shardOf(workflow: string): number {
+    return this.shards === 1 ? 0 : (hashText(workflow) >>> 0) % this.shards;
+  }
+
+  age(now: number): void {
+    this.aliases.age(now);
+    this.earlyRoots.age(now);
+  }
+
+  route(span: SpanCursor): Routes {
+    const routes = new Routes();
+    // Spans that name their workflow go first, so that they bring along those before them in the request.
+    let unrouted = 0;
+    while (span.next()) if (!this.routeById(span, routes)) unrouted++;
+    if (unrouted > 0) while (span.next()) if (span.get(Column.Shard) === 0) this.routeByTrace(span, routes);
+    return routes;
+  }
+
+  private routeById(span: SpanCursor, routes: Routes): boolean {
+    const id = span.is(Flag.Marked) ? span.inheritedText(WORKFLOW_ID) : undefined;
+    if (id === undefined) return false;
+    if (id.length > MAX_NAME_LENGTH) {
+      routes.overlong++;
+      span.set(Column.Shard, SKIPPED);
+      return true;
+    }
+    const high = span.traceHash(0);
+    const low = span.traceHash(SECOND_SEED);
+    const alias = this.aliases.get(high, low);
+    if (alias === undefined) this.aliases.set(high, low, id);
+    // An id that is only on the root comes too late: the root must end the workflow that its spans went to.
+    else if (alias === ITSELF && span.isRoot && !span.has(EVENT_TYPE)) return false;
+    this.assign(span, id, routes);
+    return true;
+  }
+
+  private routeByTrace(span: SpanCursor, routes: Routes): void {
+    const isMarked = span.is(Flag.Marked);
+    if (!isMarked && span.is(Flag.Carrier)) return;
+    const high = span.traceHash(0);
+    const low = span.traceHash(SECOND_SEED);
+    const alias = this.aliases.get(high, low);
+    if (alias !== undefined && alias !== ITSELF) {
+      if (isMarked) this.assign(span, alias, routes);
+      return;
+    }
+    if (alias === undefined && !isMarked) {
+      this.earlyRoots.set(high, low, span.endTime);
+      return;
+    }
+    const { traceId } = span;
+    if (alias === undefined) {
+      this.aliases.set(high, low, ITSELF);
+      const time = this.earlyRoots.get(high, low);
+      if (time !== undefined) routes.earlyEnds.push({ workflow: traceId, time });
+    }
+    span.set(Column.Flags, span.get(Column.Flags) | Flag.OwnTrace);
+    this.assign(span, traceId, routes);
+  }
+
+  /** A workflow's spans tend to come together. Looking further back for its id costs more than repeating it. */
+  private assign(span: SpanCursor, workflow: string, { workflows, shards }: Routes): void {
+    if (workflows.length === 0 || workflows[workflows.length - 1] !== workflow) {
+      workflows.push(workflow);
+      shards.push(this.shardOf(workflow));
+    }
+    span.set(Column.Workflow, workflows.length - 1);
+    span.set(Column.Shard, (shards[shards.length - 1] as number) + 1);
+  }
+}

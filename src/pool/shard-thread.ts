@@ -1,0 +1,72 @@
+import { Worker } from 'node:worker_threads';
+import { Counter, Counters } from '../shard/counters.ts';
+import type { Message, Reply, ShardSettings } from '../shard/protocol.ts';
+
+// By way of dist, so that it is also found when this file runs from src.
+const ENTRY = new URL('../../dist/pool/worker.js', import.meta.url);
+/** A large nursery lets most of a short workflow's garbage die young. */
+const YOUNG_GENERATION_MIB = 48;
+
+export interface ThreadListener {
+  onReply(reply: Reply): void;
+  onCrash(error: unknown): void;
+}
+
+/** A shard on its own thread, which is replaced if it dies. */
+export class ShardThread {
+  readonly counters = new Counters();
+  queuedBytes = 0;
+  private worker: Worker;
+  private waiting: { bytes: number; settle: (reply: Reply | undefined) => void }[] = [];
+  private isClosed = false;
+  private readonly index: number;
+  private readonly settings: ShardSettings;
+  private readonly listener: ThreadListener;
+
+  constructor(index: number, settings: ShardSettings, listener: ThreadListener) {
+    this.index = index;
+    this.settings = settings;
+    this.listener = listener;
+    this.worker = this.spawn();
+  }
+
+  /** Resolves to undefined if the thread died first. */
+  send(message: Message, bytes: number): Promise<Reply | undefined> {
+    if (this.isClosed) return Promise.resolve(undefined);
+    this.queuedBytes += bytes;
+    this.worker.postMessage(message);
+    return new Promise((settle) => this.waiting.push({ bytes, settle }));
+  }
+
+  async close(): Promise<void> {
+    this.isClosed = true;
+    await this.worker.terminate();
+  }
+
+  private spawn(): Worker {
+    let cause: unknown;
+    return new Worker(ENTRY, {
+      workerData: { index: this.index, settings: this.settings, counters: this.counters.memory },
+      resourceLimits: { maxYoungGenerationSizeMb: YOUNG_GENERATION_MIB },
+    })
+      .on('message', (reply: Reply) => {
+        const request = this.waiting.shift();
+        this.queuedBytes -= request?.bytes ?? 0;
+        this.listener.onReply(reply);
+        request?.settle(reply);
+      })
+      .on('error', (error) => {
+        cause = error;
+      })
+      .on('exit', () => this.replace(cause));
+  }
+
+  private replace(cause: unknown): void {
+    for (const { settle } of this.waiting.splice(0)) settle(undefined);
+    this.queuedBytes = 0;
+    if (this.isClosed) return;
+    this.counters.add(Counter.activeWorkflows, -this.counters.get(Counter.activeWorkflows));
+    this.worker = this.spawn();
+    this.listener.onCrash(cause);
+  }
+}

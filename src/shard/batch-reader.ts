@@ -1,0 +1,99 @@
+import { createEvent, type Event, type EventType, type Source } from '../detect/event.ts';
+import type { EventSink } from '../dialects/dialect.ts';
+import { EVENT_TYPE } from '../dialects/explicit.ts';
+import { DIALECTS, ENVIRONMENT, OLDER_ENVIRONMENT, SERVICE } from '../dialects/registry.ts';
+import { Column, Flag } from '../otlp/rows.ts';
+import { SpanCursor } from '../otlp/span-cursor.ts';
+import { mix, SECOND_SEED } from '../support/hash.ts';
+import type { Recent } from '../support/recent.ts';
+import type { SpanBatch } from './protocol.ts';
+
+/** Rounded start times can make a run seem to end just before its last step does. */
+const END_SLACK_MS = 2;
+
+export const endOfRun = (time: number): Event => createEvent('end', time + END_SLACK_MS, '');
+
+/** Turns one shard's rows of a batch into events, once for each span however often it is sent. */
+export class BatchReader implements EventSink {
+  rejections: Map<string, number> | undefined;
+  duplicates = 0;
+  private readonly span: SpanCursor;
+  private readonly workflows: string[];
+  private readonly seen: Recent;
+  private readonly apply: (workflow: string, event: Event) => void;
+  private source: Source = { service: null, environment: null };
+  private sourceRow = -1;
+  /** For the current span. It is looked up only once it yields an event, to keep `seen` small. */
+  private isFresh: boolean | undefined;
+  private hasEnded = false;
+
+  constructor({ bytes, rows, workflows }: SpanBatch, seen: Recent, apply: BatchReader['apply']) {
+    this.span = new SpanCursor(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length), rows);
+    this.workflows = workflows;
+    this.seen = seen;
+    this.apply = apply;
+  }
+
+  read(shard: number): void {
+    const { span } = this;
+    while (span.next()) {
+      if (span.get(Column.Shard) !== shard + 1) continue;
+      this.isFresh = undefined;
+      this.hasEnded = false;
+      if (span.is(Flag.Marked)) for (const dialect of DIALECTS) if (dialect.read(span, this)) break;
+      // An explicit event is often a span with no parent, and stands for no run.
+      if (span.isRoot && span.is(Flag.OwnTrace) && !span.is(Flag.Carrier) && !span.has(EVENT_TYPE))
+        this.endRun('');
+    }
+  }
+
+  create(type: EventType, time: number, agent: string): Event {
+    const { span } = this;
+    const event = createEvent(type, time, agent);
+    event.source = this.currentSource();
+    event.trace0 = span.traceWord(0);
+    event.trace1 = span.traceWord(1);
+    event.trace2 = span.traceWord(2);
+    event.trace3 = span.traceWord(3);
+    event.span0 = span.spanWord(0);
+    event.span1 = span.spanWord(1);
+    // The events of one span are in order, however close their times.
+    event.sequence = span.get(Column.Ordinal);
+    return event;
+  }
+
+  emit(event: Event): void {
+    const { span } = this;
+    if (this.isFresh === undefined) {
+      const ordinal = span.get(Column.Ordinal);
+      this.isFresh = this.seen.add(span.spanHash(ordinal), span.spanHash(mix(SECOND_SEED, ordinal)));
+      this.duplicates += +!this.isFresh;
+    }
+    if (this.isFresh) this.apply(this.workflows[span.get(Column.Workflow)] as string, event);
+  }
+
+  endRun(name: string): void {
+    // A workflow with an id of its own may go on in another trace.
+    if (this.hasEnded || !this.span.is(Flag.OwnTrace)) return;
+    this.hasEnded = true;
+    const event = endOfRun(this.span.endTime);
+    event.label = name;
+    this.emit(event);
+  }
+
+  reject(reason: string): void {
+    this.rejections ??= new Map();
+    this.rejections.set(reason, (this.rejections.get(reason) ?? 0) + 1);
+  }
+
+  private currentSource(): Source {
+    const { span } = this;
+    if (span.get(Column.Resource) === this.sourceRow) return this.source;
+    this.sourceRow = span.get(Column.Resource);
+    this.source = {
+      service: span.resourceText(SERVICE) ?? null,
+      environment: span.resourceText(ENVIRONMENT) ?? span.resourceText(OLDER_ENVIRONMENT) ?? null,
+    };
+    return this.source;
+  }
+}

@@ -1,0 +1,58 @@
+import type { DetectorSettings } from '../detect/context.ts';
+import type { Event } from '../detect/event.ts';
+import type { Report } from '../detect/finding.ts';
+import type { GraphView } from '../detect/workflow.ts';
+
+export interface ShardSettings extends DetectorSettings {
+  scanInterval: number;
+  idle: number;
+  /** This shard's part of the memory limit, in bytes. */
+  memory: number;
+}
+
+export interface ShardSetup {
+  index: number;
+  settings: ShardSettings;
+  counters: SharedArrayBuffer;
+}
+
+/** A request's bytes and its scan, in memory that every shard can read. */
+export interface SpanBatch {
+  kind: 'spans';
+  bytes: Uint8Array;
+  rows: Int32Array;
+  /** The ids that the rows' `Workflow` column points into. */
+  workflows: string[];
+  /** The end times of this shard's traces whose root came before any span of interest. */
+  earlyEnds: { workflow: string; time: number }[];
+}
+
+export interface AddressedEvent {
+  workflow: string;
+  event: Event;
+}
+
+export type Command =
+  | SpanBatch
+  | { kind: 'events'; events: AddressedEvent[] }
+  /** Spans of these workflows were shed. With no list, any may have lost some. */
+  | { kind: 'gap'; workflows: string[] | undefined }
+  | { kind: 'tick' }
+  | { kind: 'graph'; workflow: string }
+  | { kind: 'census' };
+
+export interface Message {
+  command: Command;
+  now: number;
+  /** Until when senders may be working off a backlog. */
+  backlogUntil: number;
+}
+
+/** A shard answers every message, in order. */
+export interface Reply {
+  reports: Report[];
+  /** How many events were malformed, by reason. */
+  rejections?: Map<string, number>;
+  graph?: GraphView;
+  census?: { agents: number; waits: number };
+}

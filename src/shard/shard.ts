@@ -1,0 +1,103 @@
+import type { Context, Overflow } from '../detect/context.ts';
+import type { Event } from '../detect/event.ts';
+import type { Report } from '../detect/finding.ts';
+import { Recent } from '../support/recent.ts';
+import { BatchReader, endOfRun } from './batch-reader.ts';
+import { Counter, Counters } from './counters.ts';
+import type { Command, Message, Reply, ShardSettings, ShardSetup, SpanBatch } from './protocol.ts';
+import { RETRY_HORIZON_MS, WorkflowTable } from './workflow-table.ts';
+
+/** How long findings wait while senders work off a backlog, in multiples of `grace`. */
+export const BACKLOG_GRACES = 3;
+const SEEN_SPANS_SHARE = 0.15;
+
+/** The detectors for a share of all workflows. It is synchronous, and a message is its only input. */
+export class Shard implements Context {
+  readonly settings: ShardSettings;
+  private readonly index: number;
+  private readonly counters: Counters;
+  private readonly workflows: WorkflowTable;
+  private readonly seen: Recent;
+  private reports: Report[] = [];
+  private now = 0;
+  private backlogUntil = 0;
+  private nextSweep = 0;
+
+  constructor({ index, settings, counters }: ShardSetup) {
+    this.index = index;
+    this.settings = settings;
+    this.counters = new Counters(counters);
+    this.workflows = new WorkflowTable(settings, this, this.counters);
+    this.seen = new Recent({
+      lifetimeMs: RETRY_HORIZON_MS,
+      bytes: settings.memory * SEEN_SPANS_SHARE,
+      onOverflow: () => this.counters.add(Counter.overflows.seen_spans),
+    });
+  }
+
+  handle({ command, now, backlogUntil }: Message): Reply {
+    this.now = now;
+    this.backlogUntil = backlogUntil;
+    const reply: Reply = { reports: [] };
+    this.reports = reply.reports;
+    this.run(command, reply);
+    this.workflows.settle(now);
+    return reply;
+  }
+
+  dueAt(arrivedAt: number): number {
+    const { grace } = this.settings;
+    return Math.max(arrivedAt + grace, Math.min(arrivedAt + BACKLOG_GRACES * grace, this.backlogUntil));
+  }
+
+  report(report: Report): void {
+    this.reports.push(report);
+  }
+
+  overflow(what: Overflow): void {
+    this.counters.add(Counter.overflows[what]);
+  }
+
+  private run(command: Command, reply: Reply): void {
+    if (command.kind === 'spans') reply.rejections = this.readSpans(command);
+    else if (command.kind === 'events')
+      for (const { workflow, event } of command.events) this.apply(workflow, event);
+    else if (command.kind === 'gap') this.workflows.distrust(command.workflows, this.now);
+    else if (command.kind === 'tick') this.tick();
+    else if (command.kind === 'graph') reply.graph = this.workflows.get(command.workflow)?.view(this.now);
+    else reply.census = this.census();
+  }
+
+  private readSpans(batch: SpanBatch): Reply['rejections'] {
+    for (const { workflow, time } of batch.earlyEnds) this.apply(workflow, endOfRun(time));
+    const reader = new BatchReader(batch, this.seen, this.apply);
+    reader.read(this.index);
+    this.counters.add(Counter.duplicates, reader.duplicates);
+    return reader.rejections;
+  }
+
+  private readonly apply = (workflow: string, event: Event): void => {
+    event.arrivedAt = this.now;
+    this.counters.add(Counter.events[event.type]);
+    this.workflows.apply(workflow, event);
+  };
+
+  private tick(): void {
+    const { now } = this;
+    this.workflows.reviewDue(now);
+    if (now < this.nextSweep) return;
+    this.nextSweep = now + Math.min(this.settings.scanInterval, this.settings.idle);
+    this.workflows.sweep(now);
+    this.seen.age(now);
+  }
+
+  private census(): Reply['census'] {
+    const census = { agents: 0, waits: 0 };
+    for (const workflow of this.workflows.all()) {
+      if (workflow.isOver) continue;
+      census.agents += workflow.agentCount;
+      census.waits += workflow.openWaitCount(this.now);
+    }
+    return census;
+  }
+}

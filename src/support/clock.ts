@@ -1,0 +1,22 @@
+export interface Clock {
+  /** Whole milliseconds that never go back. Every timeout is measured in these. */
+  now(): number;
+  /** Milliseconds since the epoch, for time stamps. */
+  wall(): number;
+  /** Runs `task` at intervals, telling it how late it is. Returns a function that stops it. */
+  every(intervalMs: number, task: (lateMs: number) => Promise<void>): () => void;
+}
+
+export const systemClock: Clock = {
+  now: () => Math.floor(performance.now()),
+  wall: () => Date.now(),
+  every(intervalMs, task) {
+    let last = performance.now();
+    const timer = setInterval(() => {
+      const lateMs = performance.now() - last - intervalMs;
+      last = performance.now();
+      void task(lateMs);
+    }, intervalMs);
+    return () => clearInterval(timer);
+  },
+};

@@ -1,0 +1,61 @@
+import type { FastifyInstance } from 'fastify';
+import { z } from 'zod';
+import { DETECTION_TYPES, SEVERITIES } from '../detect/finding.ts';
+import { STATUSES } from '../detections/detection.ts';
+import type { DetectionStore } from '../detections/store.ts';
+import type { Metrics } from '../export/metrics.ts';
+import type { Pool } from '../pool/pool.ts';
+import { ApiError, parseOrRefuse } from './errors.ts';
+
+const detectionsQuery = z.strictObject({
+  workflow_id: z.string().optional(),
+  type: z.enum(DETECTION_TYPES).optional(),
+  severity: z.enum(SEVERITIES).optional(),
+  status: z.enum([...STATUSES, 'all']).default('confirmed'),
+  limit: z.coerce.number().int().min(1).max(1000).default(100),
+  offset: z.coerce.number().int().min(0).default(0),
+});
+
+/** Each figure of /v1/stats that is the sum of a metric. */
+const STATS = {
+  spans_received: 'tangle_spans_received_total',
+  spans_duplicate: 'tangle_spans_duplicate_total',
+  spans_shed: 'tangle_spans_shed_total',
+  events_processed: 'tangle_events_total',
+  events_rejected: 'tangle_events_rejected_total',
+  active_workflows: 'tangle_active_workflows',
+  active_detections: 'tangle_active_detections',
+  detections_total: 'tangle_detections_total',
+  suspicions_dropped: 'tangle_suspicions_dropped_total',
+};
+
+export interface QueryRouteOptions {
+  pool: Pool;
+  store: DetectionStore;
+  metrics: Metrics;
+}
+
+export function addQueryRoutes(app: FastifyInstance, { pool, store, metrics }: QueryRouteOptions): void {
+  app.get('/v1/detections', (request) => {
+    // A form sends its blank fields too.
+    const given = Object.entries(request.query as object).filter(([, value]) => value !== '');
+    const { limit, offset, ...query } = parseOrRefuse(detectionsQuery, Object.fromEntries(given));
+    const found = store.find(query);
+    return { items: found.slice(offset, offset + limit), total: found.length, limit, offset };
+  });
+
+  app.get<{ Params: { '*': string } }>('/v1/graph/*', async ({ params }) => {
+    const graph = await pool.graphOf(params['*']);
+    if (graph) return { workflow_id: params['*'], ...graph };
+    throw new ApiError({
+      kind: 'not_found',
+      message: 'no such workflow: it has not been seen, or has been forgotten',
+    });
+  });
+
+  app.get('/v1/stats', async () => {
+    const { agents, waits } = await pool.census();
+    const totals = Object.entries(STATS).map(async ([key, metric]) => [key, await metrics.total(metric)]);
+    return { ...Object.fromEntries(await Promise.all(totals)), graph_nodes: agents, graph_edges: waits };
+  });
+}

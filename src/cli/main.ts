@@ -1,0 +1,46 @@
+#!/usr/bin/env node
+import { Command } from 'commander';
+import { ConfigError, loadConfig } from '../config/load.ts';
+import { StartError } from '../sidecar/start-error.ts';
+import { VERSION } from '../support/version.ts';
+
+const program = new Command('tangle')
+  .description(
+    'Finds deadlocks, livelocks and handoff cycles in the OpenTelemetry traces of multi-agent workflows.',
+  )
+  .version(VERSION)
+  .showHelpAfterError();
+
+// The servers are imported only by the commands that run them, which keeps the others quick.
+program
+  .command('serve')
+  .description('receive OTLP and report the workflows that are stuck')
+  .option('-c, --config <file>', 'a YAML file; without one, the defaults apply')
+  .action(async (options: { config?: string }) => {
+    const config = loadConfig(options.config);
+    await (await import('./serve.ts')).serve(config);
+  });
+
+program
+  .command('validate')
+  .description('check a configuration file')
+  .argument('[file]', 'the file to check')
+  .option('-c, --config <file>', 'the same, as serve takes it')
+  .action((argument: string | undefined, options: { config?: string }) => {
+    const file = argument ?? options.config;
+    loadConfig(file);
+    console.log(file === undefined ? 'No file was given, so the defaults apply.' : `${file} is valid.`);
+  });
+
+program
+  .command('demo')
+  .description('play four workflows into a private sidecar and print its verdicts')
+  .action(async () => (await import('./demo/demo.ts')).demo());
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (!(error instanceof ConfigError || error instanceof StartError)) throw error;
+  console.error(error.message);
+  process.exitCode = 1;
+}

@@ -1,0 +1,190 @@
+// The one source of the configuration's types, its defaults and config.example.yaml.
+import { z } from 'zod';
+import { DETECTION_TYPES, SEVERITIES } from '../detect/finding.ts';
+import { addressOf, isLoopback } from '../support/address.ts';
+import * as value from './values.ts';
+
+const section = <Shape extends z.ZodRawShape>(shape: Shape) =>
+  z.strictObject(shape).prefault({} as z.input<z.ZodObject<Shape, z.core.$strict>>);
+
+const listener = (endpoint: string, description: string) =>
+  section({ endpoint: value.listenAddress.prefault(endpoint) }).describe(description);
+
+const rule = z.strictObject({
+  match: z.strictObject({
+    type: z.enum(DETECTION_TYPES).optional(),
+    agents: z.array(value.text).optional(),
+    tool: value.text.optional(),
+    service: value.text.optional(),
+    environment: value.text.optional(),
+    laps: value.count(1e9).optional(),
+  }),
+  severity: z.enum(['ignore', ...SEVERITIES]),
+});
+
+const dryRun = value.flag.prefault(false);
+const resolver = z.discriminatedUnion('type', [
+  z.strictObject({ type: z.enum(['alert', 'cancel_youngest', 'cancel_all', 'tiebreaker']), dry_run: dryRun }),
+  z.strictObject({
+    type: z.literal('escalate'),
+    url: value.webUrl,
+    secret: value.webhookSecret.optional(),
+    format: z.literal('standard').prefault('standard'),
+    dry_run: dryRun,
+  }),
+]);
+
+const exporter = z.strictObject({
+  endpoint: value.backendUrl,
+  protocol: z.enum(['http/protobuf', 'grpc']).prefault('http/protobuf'),
+  forward: value.flag,
+  compression: z.enum(['none', 'gzip']).prefault('none'),
+  headers: z.record(z.string().regex(/^[\w.-]+$/), value.headerValue).prefault({}),
+});
+
+const detectors = section({
+  workers: value
+    .countOrAuto(64)
+    .prefault('auto')
+    .describe('Detector threads. auto is one less than the cores, from 1 to 4.'),
+  grace: value
+    .duration('0s')
+    .prefault('10s')
+    .describe(
+      'How long a finding must stand before it is confirmed. Keep it above the longest delay of a span.',
+    ),
+  deadlock: section({
+    scan_interval: value
+      .duration('10ms')
+      .prefault('5s')
+      .describe('How often changed workflows are scanned whole.'),
+    wait_tools: z
+      .array(z.strictObject({ tool: value.text, argument: value.text }))
+      .prefault([])
+      .describe('Reserved: it has no effect.'),
+  }),
+  livelock: section({
+    min_repeats: value.count(1000).prefault(3).describe('A step must be seen more often than this.'),
+    window: value.count(5000).prefault(50).describe("How many of a workflow's latest steps are compared."),
+  }).refine(({ min_repeats, window }) => window > min_repeats, {
+    path: ['window'],
+    error: 'must be greater than min_repeats, or no loop could fit in it',
+  }),
+  coordination_deadlock: section({
+    min_laps: value.count(1e6).prefault(1).describe('Laps before a handoff cycle is reported.'),
+  }),
+  stall: section({
+    after: value
+      .duration('1ms')
+      .prefault('10m')
+      .describe('A loop that has been silent for this long is over.'),
+  }),
+});
+
+const shape = z.strictObject({
+  receivers: section({
+    otlp: section({
+      protocols: section({
+        grpc: listener('127.0.0.1:4317', 'OTLP/gRPC.'),
+        http: listener('127.0.0.1:4318', 'OTLP/HTTP, in protobuf or JSON.'),
+      }),
+    }),
+  }),
+  admin: listener('127.0.0.1:8090', 'The REST API, /metrics and health checks.'),
+  auth: z
+    .union([z.literal('none'), z.strictObject({ token: value.headerValue })], {
+      error: 'expected none, or a token',
+    })
+    .optional()
+    .meta({
+      description:
+        'Senders give the token as "Authorization: Bearer". Beyond loopback, set it or write "auth: none".',
+      example: { token: '${env:TANGLE_TOKEN}' },
+    }),
+  storage: section({ directory: value.text.prefault('./tangle-data') }).describe(
+    'Reserved: nothing is written to disk.',
+  ),
+  limits: section({
+    memory: value
+      .size('16MiB', '64GiB')
+      .prefault('512MiB')
+      .describe('Sizes the queues and the tables of workflows.'),
+    request: value
+      .size('1KiB', '1GiB')
+      .prefault('64MiB')
+      .describe('The largest request, after decompression.'),
+    workflow_idle: value
+      .duration('1ms')
+      .prefault('1h')
+      .describe('A workflow is forgotten after this much silence.'),
+  }),
+  detectors,
+  rules: z
+    .array(rule)
+    .prefault([])
+    .meta({
+      description:
+        'The first rule that matches a detection sets its severity: ignore, info, warning or critical.',
+      example: [
+        { match: { type: 'livelock', agents: ['poller'] }, severity: 'ignore' },
+        {
+          match: { type: 'coordination_deadlock', environment: 'production', laps: 10 },
+          severity: 'warning',
+        },
+      ],
+    }),
+  exporters: z
+    .strictObject({ otlp: exporter.optional() })
+    .optional()
+    .meta({
+      description:
+        'Where detection spans go, over http/protobuf or grpc. With forward, all that we receive goes there too.',
+      example: {
+        otlp: {
+          endpoint: 'http://127.0.0.1:14318',
+          protocol: 'http/protobuf',
+          forward: true,
+          compression: 'none',
+          headers: { 'x-api-key': '${env:BACKEND_KEY}' },
+        },
+      },
+    }),
+  resolvers: z
+    .array(resolver)
+    .prefault([{ type: 'alert' }])
+    .meta({
+      description: 'Tried in order for each detection at warning or above, until one succeeds.',
+      example: [{ type: 'escalate', url: 'https://example.com/hook', secret: '${env:WEBHOOK_SECRET}' }],
+    }),
+  log: section({ level: z.enum(['debug', 'info', 'warn', 'error', 'silent']).prefault('info') }),
+});
+
+export type Config = z.output<typeof shape>;
+export type Rule = Config['rules'][number];
+export type ResolverConfig = Config['resolvers'][number];
+export type WebhookConfig = Extract<ResolverConfig, { type: 'escalate' }>;
+export type ExporterConfig = z.output<typeof exporter>;
+
+function checkListeners({ receivers, auth, exporters }: Config, context: z.RefinementCtx): void {
+  const backend = exporters?.otlp && addressOf(exporters.otlp.endpoint);
+  for (const [protocol, { endpoint }] of Object.entries(receivers.otlp.protocols)) {
+    const { host, port } = endpoint;
+    if (auth === undefined && !isLoopback(host)) {
+      const path = ['receivers', 'otlp', 'protocols', protocol, 'endpoint'];
+      context.addIssue({ code: 'custom', path, message: 'beyond loopback, set auth.token, or "auth: none"' });
+    }
+    const hearsLoopback = host === 'localhost' || host === '0.0.0.0' || host === '::';
+    const isOurs = (other: string): boolean =>
+      other === host || (hearsLoopback && isLoopback(other)) || (other === 'localhost' && isLoopback(host));
+    if (backend?.port === port && isOurs(backend.host)) {
+      const path = ['exporters', 'otlp', 'endpoint'];
+      context.addIssue({
+        code: 'custom',
+        path,
+        message: 'this is our own receiver, so spans would go round for ever',
+      });
+    }
+  }
+}
+
+export const configSchema = shape.superRefine(checkListeners, { when: ({ issues }) => issues.length === 0 });

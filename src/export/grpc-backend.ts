@@ -1,0 +1,68 @@
+import {
+  Client,
+  compressionAlgorithms,
+  credentials,
+  Metadata,
+  type ServiceError,
+  status,
+} from '@grpc/grpc-js';
+import type { ExporterConfig } from '../config/schema.ts';
+import { asIs, retryAfterOf } from '../otlp/grpc.ts';
+import { decodeAcceptance, type Refusal, refusalKindOf } from '../otlp/outcome.ts';
+import { exportPath } from '../otlp/schema.ts';
+import { addressOf, formatAddress } from '../support/address.ts';
+import { joined } from '../support/chunks.ts';
+import { BACKEND_TIMEOUT_MS, type Backend } from './backend.ts';
+
+/** https://opentelemetry.io/docs/specs/otlp/#failures */
+const RETRYABLE = new Set([
+  status.CANCELLED,
+  status.DEADLINE_EXCEEDED,
+  status.ABORTED,
+  status.OUT_OF_RANGE,
+  status.UNAVAILABLE,
+  status.DATA_LOSS,
+]);
+/** By default gRPC waits up to two minutes to reconnect, and fails every call until then. */
+const RECONNECT_MS = { 'grpc.initial_reconnect_backoff_ms': 200, 'grpc.max_reconnect_backoff_ms': 2000 };
+
+export function createGrpcBackend({ endpoint, headers, compression }: ExporterConfig): Backend {
+  const security = endpoint.protocol === 'https:' ? credentials.createSsl() : credentials.createInsecure();
+  const client = new Client(`dns:${formatAddress(addressOf(endpoint))}`, security, {
+    ...RECONNECT_MS,
+    'grpc.enable_channelz': 0,
+    'grpc.service_config_disable_resolution': 1,
+    'grpc.default_compression_algorithm': compressionAlgorithms[compression === 'gzip' ? 'gzip' : 'identity'],
+  });
+  const metadata = new Metadata();
+  for (const [name, value] of Object.entries(headers)) metadata.set(name, value);
+  return {
+    send: ({ signal, protobuf }) =>
+      new Promise((settle) => {
+        const options = { deadline: Date.now() + BACKEND_TIMEOUT_MS };
+        client.makeUnaryRequest(
+          exportPath(signal),
+          asIs,
+          asIs,
+          joined(protobuf),
+          metadata,
+          options,
+          (error, reply) =>
+            settle(error ? refusalOf(error) : decodeAcceptance(reply as Buffer, signal, 'protobuf')),
+        );
+      }),
+    close: async () => client.close(),
+  };
+}
+
+function refusalOf({ code, details, metadata }: ServiceError): Refusal {
+  const retryAfterSeconds = retryAfterOf(metadata);
+  const isRetryable =
+    RETRYABLE.has(code) || (code === status.RESOURCE_EXHAUSTED && retryAfterSeconds !== undefined);
+  return {
+    kind: isRetryable ? 'unavailable' : refusalKindOf('grpc', code),
+    message: `the call to the backend ended with ${status[code]}`,
+    detail: details,
+    retryAfterSeconds,
+  };
+}

@@ -1,0 +1,155 @@
+// The only module that knows prom-client.
+import { Counter, Gauge, Histogram, Registry } from 'prom-client';
+import { DETECTION_TYPES, SEVERITIES } from '../detect/finding.ts';
+import type { Sink } from '../detections/ledger.ts';
+import type { DetectionStore } from '../detections/store.ts';
+import { REFUSALS } from '../otlp/outcome.ts';
+import { SIGNALS } from '../otlp/schema.ts';
+import type { Pool } from '../pool/pool.ts';
+import type { ROUTER_OVERFLOWS } from '../pool/router.ts';
+import { Counter as ShardCounter } from '../shard/counters.ts';
+import { VERSION } from '../support/version.ts';
+import { DELIVERY_RESULTS } from './outbox.ts';
+
+type Labels = Record<string, string>;
+
+/** Every combination of the labels' values, so that each series exists from the start, at zero. */
+function combinations(values: Record<string, readonly string[]>): Labels[] {
+  return Object.entries(values).reduce<Labels[]>(
+    (sets, [label, options]) => sets.flatMap((set) => options.map((option) => ({ ...set, [label]: option }))),
+    [{}],
+  );
+}
+
+export class Metrics {
+  private readonly registry = new Registry();
+  readonly contentType = this.registry.contentType;
+
+  readonly requests = this.counter('tangle_requests_total', 'OTLP requests, by our answer.', {
+    signal: SIGNALS,
+    outcome: ['accepted', ...Object.keys(REFUSALS)],
+  });
+  readonly spansReceived = this.counter('tangle_spans_received_total', 'Spans taken in, of any kind.');
+  readonly spansShed = this.counter('tangle_spans_shed_total', 'Spans forwarded unexamined, under overload.');
+  readonly eventsRejected = this.counter('tangle_events_rejected_total', 'Malformed events and spans.');
+  readonly shardRestarts = this.counter(
+    'tangle_shard_restarts_total',
+    'Detector threads replaced after a crash.',
+  );
+  readonly deliveries = this.counter(
+    'tangle_deliveries_total',
+    'Webhook calls and batches of detection spans.',
+    {
+      destination: ['otlp', 'webhook'],
+      result: DELIVERY_RESULTS,
+    },
+  );
+  readonly routerOverflows = { trace_aliases: 0, early_roots: 0 } satisfies Record<
+    (typeof ROUTER_OVERFLOWS)[number],
+    number
+  >;
+
+  private readonly detections = this.counter('tangle_detections_total', 'Confirmed detections.', {
+    type: DETECTION_TYPES,
+    severity: SEVERITIES,
+  });
+  private readonly dropped = this.counter(
+    'tangle_suspicions_dropped_total',
+    'Suspicions disproved in time.',
+    {
+      type: DETECTION_TYPES,
+    },
+  );
+  private readonly cycleDepth = new Histogram({
+    name: 'tangle_cycle_depth',
+    help: 'Agents in each confirmed detection.',
+    buckets: [1, 2, 3, 4, 6, 8, 16, 64],
+    registers: [this.registry],
+  });
+
+  readonly sink: Sink = {
+    confirmed: ({ type, severity, agents }, before) => {
+      this.detections.inc({ type, severity });
+      if (before === undefined) this.cycleDepth.observe(agents.length);
+    },
+    dropped: ({ type }) => this.dropped.inc({ type }),
+  };
+
+  /** Adds the figures that are read from their owners at each scrape. */
+  watch(pool: Pool, store: DetectionStore): void {
+    const counts = (counters: Record<string, number>): Record<string, number> =>
+      Object.fromEntries(Object.entries(counters).map(([key, counter]) => [key, pool.count(counter)]));
+    const active = (type: (typeof DETECTION_TYPES)[number]): number =>
+      store.find({ type, status: 'confirmed' }).length;
+
+    this.read(Counter, 'tangle_events_total', 'Events applied.', 'type', () => counts(ShardCounter.events));
+    this.read(Counter, 'tangle_spans_duplicate_total', 'Spans that had been seen before.', undefined, () =>
+      pool.count(ShardCounter.duplicates),
+    );
+    this.read(Counter, 'tangle_workflows_forgotten_total', 'Workflows let go of.', 'reason', () =>
+      counts(ShardCounter.forgotten),
+    );
+    this.read(Counter, 'tangle_overflows_total', 'Times that a bounded table was full.', 'table', () => ({
+      ...counts(ShardCounter.overflows),
+      ...this.routerOverflows,
+      detections: store.evicted,
+    }));
+    this.read(Gauge, 'tangle_active_workflows', 'Workflows that have not ended.', undefined, () =>
+      pool.count(ShardCounter.activeWorkflows),
+    );
+    this.read(Gauge, 'tangle_active_detections', 'Confirmed detections that are not resolved.', 'type', () =>
+      Object.fromEntries(DETECTION_TYPES.map((type) => [type, active(type)])),
+    );
+    this.read(
+      Gauge,
+      'tangle_queue_bytes',
+      'Bytes waiting for detector threads.',
+      undefined,
+      () => pool.queuedBytes,
+    );
+    this.read(Gauge, 'tangle_build_info', 'Always 1.', 'version', () => ({ [VERSION]: 1 }));
+    this.read(Gauge, 'process_resident_memory_bytes', 'Resident memory.', undefined, process.memoryUsage.rss);
+    this.read(Counter, 'process_cpu_seconds_total', 'User and system time of all threads.', undefined, () => {
+      const { user, system } = process.cpuUsage();
+      return (user + system) / 1e6;
+    });
+  }
+
+  render(): Promise<string> {
+    return this.registry.metrics();
+  }
+
+  /** The sum of a metric's series. */
+  async total(name: string): Promise<number> {
+    const metric = await this.registry.getSingleMetric(name)?.get();
+    return (metric?.values ?? []).reduce((sum, { value }) => sum + value, 0);
+  }
+
+  private counter(name: string, help: string, labels: Record<string, readonly string[]> = {}): Counter {
+    const counter = new Counter({ name, help, labelNames: Object.keys(labels), registers: [this.registry] });
+    for (const set of combinations(labels)) counter.inc(set, 0);
+    return counter;
+  }
+
+  private read(
+    Kind: typeof Counter | typeof Gauge,
+    name: string,
+    help: string,
+    label: string | undefined,
+    current: () => number | Record<string, number>,
+  ): void {
+    const collect = (): void => {
+      const values = current();
+      metric.reset();
+      if (typeof values === 'number') metric.inc(values);
+      else for (const [key, value] of Object.entries(values)) metric.inc({ [label as string]: key }, value);
+    };
+    const metric = new Kind({
+      name,
+      help,
+      labelNames: label ? [label] : [],
+      registers: [this.registry],
+      collect,
+    });
+  }
+}

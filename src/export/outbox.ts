@@ -1,0 +1,102 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import pRetry from 'p-retry';
+
+export const DELIVERY_RESULTS = ['delivered', 'retried', 'failed', 'overflowed'] as const;
+export type DeliveryResult = (typeof DELIVERY_RESULTS)[number];
+
+/** A problem is for the log, so it holds no URL and nothing that the other side said. */
+export type Attempt =
+  | { kind: 'delivered' }
+  | { kind: 'failed'; problem: string }
+  | { kind: 'retry'; problem: string; afterSeconds?: number | undefined };
+
+export interface OutboxOptions {
+  capacity: number;
+  firstRetryMs: number;
+  giveUpAfterMs: number;
+  onResult: (result: DeliveryResult, problem?: string) => void;
+}
+
+export interface Delivery {
+  /** Whether the first attempt succeeded. */
+  atOnce: Promise<boolean>;
+  /** Settles when there will be no more attempts. */
+  done: Promise<void>;
+}
+
+const MAX_RETRY_DELAY_MS = 5 * 60_000;
+
+/** The retries of one destination, and the bound on how many deliveries it may have outstanding. */
+export class Outbox {
+  private readonly pending = new Map<Promise<void>, AbortController>();
+  private isDraining = false;
+  private readonly options: OutboxOptions;
+
+  constructor(options: OutboxOptions) {
+    this.options = options;
+  }
+
+  get size(): number {
+    return this.pending.size;
+  }
+
+  /** @param after an earlier delivery that this one must not overtake */
+  deliver(attempt: () => Promise<Attempt>, after?: Promise<void>): Delivery {
+    if (this.pending.size >= this.options.capacity) {
+      this.options.onResult('overflowed', 'too many deliveries are outstanding');
+      return { atOnce: Promise.resolve(false), done: Promise.resolve() };
+    }
+    const hurry = new AbortController();
+    let done!: Promise<void>;
+    const atOnce = new Promise<boolean>((settle) => {
+      done = Promise.resolve(after).then(async () => {
+        const first = await attempt();
+        settle(first.kind === 'delivered');
+        const last = await this.persist(attempt, first, hurry.signal);
+        this.options.onResult(
+          last.kind === 'delivered' ? 'delivered' : 'failed',
+          'problem' in last ? last.problem : undefined,
+        );
+        this.pending.delete(done);
+      });
+    });
+    this.pending.set(done, hurry);
+    if (this.isDraining) hurry.abort();
+    return { atOnce, done };
+  }
+
+  /** Gives whatever is waiting to be retried one last attempt now. */
+  async drain(): Promise<void> {
+    this.isDraining = true;
+    for (const hurry of this.pending.values()) hurry.abort();
+    while (this.pending.size > 0) await Promise.all(this.pending.keys());
+  }
+
+  private async persist(
+    attempt: () => Promise<Attempt>,
+    first: Attempt,
+    signal: AbortSignal,
+  ): Promise<Attempt> {
+    const { firstRetryMs, giveUpAfterMs, onResult } = this.options;
+    let last = first;
+    const tryAgain = async (number: number): Promise<void> => {
+      if (number > 1) last = await attempt();
+      if (last.kind !== 'retry') return;
+      onResult('retried', last.problem);
+      if (last.afterSeconds)
+        await sleep(Math.min(last.afterSeconds * 1000, MAX_RETRY_DELAY_MS), undefined, { signal });
+      throw new Error(last.problem);
+    };
+    return pRetry(tryAgain, {
+      retries: Number.POSITIVE_INFINITY,
+      minTimeout: firstRetryMs,
+      maxTimeout: MAX_RETRY_DELAY_MS,
+      maxRetryTime: giveUpAfterMs,
+      randomize: true,
+      signal,
+    }).then(
+      () => last,
+      () => (signal.aborted && last.kind === 'retry' ? attempt() : last),
+    );
+  }
+}

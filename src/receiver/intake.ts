@@ -1,0 +1,122 @@
+import type { Logger } from 'pino';
+import type { Backend, Original, Payload } from '../export/backend.ts';
+import type { Metrics } from '../export/metrics.ts';
+import { jsonToProtobuf } from '../otlp/json/transcode.ts';
+import { ACCEPTED, type Acceptance, type Outcome, type Refusal } from '../otlp/outcome.ts';
+import { checkFraming } from '../otlp/scanner.ts';
+import type { Signal } from '../otlp/schema.ts';
+import { DecodeError } from '../otlp/wire-reader.ts';
+import type { Pool } from '../pool/pool.ts';
+import { joined, lengthOf } from '../support/chunks.ts';
+
+export const OVERLOADED: Refusal = {
+  kind: 'unavailable',
+  message: 'the detectors are overloaded; try again',
+};
+const BACKEND_BUSY: Refusal = {
+  kind: 'unavailable',
+  message: 'too much is waiting for the backend; try again',
+};
+const MAX_REASONS = 8;
+
+export interface ExportRequest {
+  signal: Signal;
+  /** Decompressed. */
+  body: readonly Buffer[];
+  /** Absent for gRPC, which is always protobuf. */
+  original?: Original;
+}
+
+export interface IntakeOptions {
+  pool: Pool;
+  /** Where everything is passed on to, if anywhere, and how many bytes may be on their way there. */
+  forward: { backend: Backend; maxBytes: number } | undefined;
+  metrics: Metrics;
+  log: Logger;
+}
+
+function acceptanceOf(rejections: Map<string, number>): Acceptance {
+  if (rejections.size === 0) return ACCEPTED;
+  const reasons = [...rejections].map(([reason, count]) =>
+    count > 1 ? `${reason} (${count} times)` : reason,
+  );
+  const rejected = [...rejections.values()].reduce((sum, count) => sum + count);
+  return { kind: 'accepted', rejected, message: reasons.slice(0, MAX_REASONS).join('; ') };
+}
+
+/** The one way in for both transports. Detection and forwarding run side by side, and fail apart. */
+export class Intake {
+  private forwardingBytes = 0;
+  private backendWasWell = true;
+  private readonly options: IntakeOptions;
+
+  constructor(options: IntakeOptions) {
+    this.options = options;
+  }
+
+  /** Never rejects. */
+  async admit(request: ExportRequest): Promise<Outcome> {
+    try {
+      return this.count(request.signal, await this.process(request));
+    } catch (error) {
+      if (error instanceof DecodeError)
+        return this.count(request.signal, { kind: 'invalid', message: error.message });
+      this.options.log.error({ err: error }, 'a request failed');
+      return this.count(request.signal, { kind: 'failed', message: 'internal error' });
+    }
+  }
+
+  /** Transports call this themselves for a request that they refuse before admitting it. */
+  count<T extends Outcome>(signal: Signal, outcome: T): T {
+    this.options.metrics.requests.inc({ signal, outcome: outcome.kind });
+    if (outcome.kind === 'unavailable' && signal === 'traces') this.options.pool.noteBacklog();
+    return outcome;
+  }
+
+  private async process({ signal, body, original }: ExportRequest): Promise<Outcome> {
+    const protobuf = original?.encoding === 'json' ? [jsonToProtobuf(signal, joined(body))] : body;
+    if (signal !== 'traces') checkFraming(joined(protobuf));
+    const detection = signal === 'traces' ? this.detect(protobuf) : ACCEPTED;
+    if (this.options.forward === undefined) return detection;
+
+    const [ours, theirs] = await Promise.all([detection, this.forward({ signal, protobuf, original })]);
+    if (theirs.kind !== 'accepted' || ours.kind !== 'accepted') return theirs;
+    const message = [ours.message, theirs.message].filter(Boolean).join('; ');
+    // The two may have rejected the same spans, so the larger count is the one that is certain.
+    return { kind: 'accepted', rejected: Math.max(ours.rejected, theirs.rejected), message };
+  }
+
+  /** Not async, so that a DecodeError is thrown before anything is forwarded. */
+  private detect(protobuf: readonly Buffer[]): Promise<Outcome> {
+    const { pool, forward, metrics } = this.options;
+    return pool.submitSpans(protobuf, forward ? 'shed' : 'refuse').then((submission) => {
+      if (submission.kind === 'applied' || forward) metrics.spansReceived.inc(submission.spans);
+      if (submission.kind === 'overloaded') {
+        if (forward) metrics.spansShed.inc(submission.spans);
+        return OVERLOADED;
+      }
+      const acceptance = acceptanceOf(submission.rejections);
+      if (acceptance.rejected > 0) metrics.eventsRejected.inc(acceptance.rejected);
+      return acceptance;
+    });
+  }
+
+  private async forward(payload: Payload): Promise<Outcome> {
+    const { backend, maxBytes } = this.options.forward as NonNullable<IntakeOptions['forward']>;
+    const bytes = lengthOf(payload.protobuf);
+    if (this.forwardingBytes > 0 && this.forwardingBytes + bytes > maxBytes) return BACKEND_BUSY;
+    this.forwardingBytes += bytes;
+    const outcome = await backend.send(payload);
+    this.forwardingBytes -= bytes;
+    if (payload.signal === 'traces') this.logChange(outcome);
+    return outcome;
+  }
+
+  private logChange({ kind, message }: Outcome): void {
+    const isWell = kind === 'accepted';
+    if (isWell === this.backendWasWell) return;
+    this.backendWasWell = isWell;
+    if (isWell) this.options.log.info('forwarding works again');
+    else this.options.log.warn({ problem: message }, 'forwarding is failing; detection goes on');
+  }
+}

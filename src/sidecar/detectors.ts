@@ -1,0 +1,71 @@
+import { availableParallelism } from 'node:os';
+import type { Config } from '../config/schema.ts';
+import type { Ledger } from '../detections/ledger.ts';
+import type { Metrics } from '../export/metrics.ts';
+import { Pool } from '../pool/pool.ts';
+import type { ShardSettings } from '../shard/protocol.ts';
+import type { Surroundings } from './outputs.ts';
+
+/** The receiving thread cannot keep more than this many busy. */
+const MAX_AUTO_WORKERS = 4;
+const TICK_MS = { least: 10, most: 100 };
+/** A pause of ours shorter than this leaves senders with no backlog to speak of. */
+const MIN_PAUSE_MS = 1000;
+
+export interface Detectors {
+  pool: Pool;
+  close(): Promise<void>;
+}
+
+export function settingsOf({ detectors, limits }: Config): ShardSettings {
+  return {
+    grace: detectors.grace,
+    scanInterval: detectors.deadlock.scan_interval,
+    minRepeats: detectors.livelock.min_repeats,
+    window: detectors.livelock.window,
+    minLaps: detectors.coordination_deadlock.min_laps,
+    silence: detectors.stall.after,
+    idle: limits.workflow_idle,
+    memory: limits.memory,
+  };
+}
+
+/** Starts the pool of shards, and the ticks that move its time on. */
+export function startDetectors(
+  config: Config,
+  ledger: Ledger,
+  metrics: Metrics,
+  { clock, log }: Surroundings,
+): Detectors {
+  const { workers, grace } = config.detectors;
+  const pool: Pool = new Pool({
+    workers:
+      workers === 'auto' ? Math.min(Math.max(availableParallelism() - 1, 1), MAX_AUTO_WORKERS) : workers,
+    settings: settingsOf(config),
+    clock,
+    onReports(reports) {
+      for (const report of reports) ledger.take(report);
+    },
+    onCrash(shard, error) {
+      log.error(
+        { shard, err: error },
+        'a detector thread died and was replaced; its workflows are forgotten',
+      );
+      metrics.shardRestarts.inc();
+      ledger.dropSuspicions((workflow) => pool.shardOf(workflow) === shard);
+    },
+    onOverflow: (table) => metrics.routerOverflows[table]++,
+  });
+  const stopTicking = clock.every(Math.min(Math.max(grace / 4, TICK_MS.least), TICK_MS.most), (lateMs) => {
+    if (lateMs > Math.max(grace / 2, MIN_PAUSE_MS)) pool.noteBacklog();
+    return pool.tick();
+  });
+  return {
+    pool,
+    async close() {
+      stopTicking();
+      await pool.tick();
+      await pool.close();
+    },
+  };
+}

@@ -1,0 +1,125 @@
+import { cpus } from 'node:os';
+import { Command, Option } from 'commander';
+import { type Template, templateOf } from './requests.ts';
+import { type SERVERS, startServer } from './servers.ts';
+import { type Sender, TRANSPORTS, type Transport } from './transports.ts';
+import { batchesOf, WORKLOADS } from './workloads.ts';
+
+const IN_FLIGHT = 4;
+const SPANS_IN_TEMPLATES = 16_384;
+const WARM_UP_SHARE = 0.5;
+
+interface Options {
+  workload: (keyof typeof WORKLOADS)[];
+  transport: (keyof typeof TRANSPORTS)[];
+  seconds: number;
+  batch: number;
+}
+
+interface Result {
+  spansPerCpuSecond: number;
+  peakBytes: number;
+}
+
+const among = (flags: string, what: string, choices: object): Option =>
+  new Option(flags, what).choices(Object.keys(choices)).default(Object.keys(choices));
+
+const options = new Command('npm run bench --')
+  .addOption(among('--workload <name...>', 'what to send', WORKLOADS))
+  .addOption(among('--transport <name...>', 'how to send it', TRANSPORTS))
+  .option('--seconds <number>', 'how long each measurement lasts', Number, 6)
+  .option('--batch <spans>', 'the least number of spans in a request', Number, 512)
+  .parse()
+  .opts<Options>();
+
+let serial = 0;
+
+/** Returns how many spans were accepted. */
+async function load(sender: Sender, templates: Template[], seconds: number): Promise<number> {
+  const deadline = performance.now() + seconds * 1000;
+  let spans = 0;
+  const lane = async (): Promise<void> => {
+    while (performance.now() < deadline) {
+      const template = templates[++serial % templates.length] as Template;
+      await sender.send(template.request(serial));
+      spans += template.spans;
+    }
+  };
+  await Promise.all(Array.from({ length: IN_FLIGHT }, lane));
+  return spans;
+}
+
+/** A sidecar that took the spans for repeats, or could not read them, would be quick for the wrong reason. */
+async function checkDetectorsRan(admin: string): Promise<void> {
+  const stats = (await (await fetch(`http://${admin}/v1/stats`)).json()) as Record<string, number>;
+  if (!stats.events_processed || stats.spans_duplicate || stats.events_rejected) {
+    throw new Error(`the detectors did not see the load: ${JSON.stringify(stats)}`);
+  }
+}
+
+async function measure(
+  name: keyof typeof SERVERS,
+  transport: Transport,
+  templates: Template[],
+): Promise<Result> {
+  const server = await startServer(name);
+  const sender = transport.connect(server.addresses);
+  await load(sender, templates, options.seconds * WARM_UP_SHARE);
+  const before = await server.usage();
+  const spans = await load(sender, templates, options.seconds);
+  const after = await server.usage();
+  if (server.addresses.admin) await checkDetectorsRan(server.addresses.admin);
+  await sender.close();
+  await server.stop();
+  return { spansPerCpuSecond: spans / (after.cpuSeconds - before.cpuSeconds), peakBytes: after.peakBytes };
+}
+
+const COLUMNS = [
+  'Workload ',
+  'Transport    ',
+  'B/span',
+  'Sidecar',
+  '  Stock',
+  'Ratio',
+  'Sidecar MiB',
+  'Stock MiB',
+];
+
+function printRow(cells: string[]): void {
+  const padded = cells.map((cell, at) =>
+    cell[at < 2 ? 'padEnd' : 'padStart']((COLUMNS[at] as string).length),
+  );
+  console.log(`| ${padded.join(' | ')} |`);
+}
+
+console.log(
+  `${cpus().length} x ${cpus()[0]?.model}, Node ${process.versions.node}, batches of ${options.batch}.`,
+);
+console.log('Spans per CPU-second of the whole server, and its peak resident memory.\n');
+printRow(COLUMNS);
+printRow(COLUMNS.map((title) => '-'.repeat(title.length)));
+for (const workload of options.workload) {
+  const batches = batchesOf(
+    await WORKLOADS[workload](),
+    options.batch,
+    Math.ceil(SPANS_IN_TEMPLATES / options.batch),
+  );
+  for (const name of options.transport) {
+    const transport = TRANSPORTS[name];
+    const templates = batches.map((batch) => templateOf(batch, transport.encoding));
+    const results = [
+      await measure('sidecar', transport, templates),
+      await measure('stock', transport, templates),
+    ];
+    const [ours, stock] = results.map(({ spansPerCpuSecond }) => spansPerCpuSecond) as [number, number];
+    const { bytes, spans } = templates[0] as Template;
+    printRow([
+      workload,
+      name,
+      (bytes / spans).toFixed(0),
+      ...[ours, stock].map((rate) => `${(rate / 1000).toFixed(0)}k`),
+      (ours / stock).toFixed(2),
+      ...results.map(({ peakBytes }) => (peakBytes / 2 ** 20).toFixed(0)),
+    ]);
+  }
+}

@@ -1,0 +1,43 @@
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
+import { createInterface } from 'node:readline';
+import type { Readable } from 'node:stream';
+import type { Usage } from './probe.ts';
+import { inProject } from './protocol.ts';
+
+export const SERVERS = {
+  sidecar: ['dist/cli/main.js', 'serve', '--config', inProject('bench/sidecar.yaml')],
+  stock: ['build/bench/stock-receiver.js'],
+} as const;
+
+export interface Addresses {
+  http: string;
+  grpc: string;
+  admin?: string;
+}
+
+export interface RunningServer {
+  addresses: Addresses;
+  usage(): Promise<Usage>;
+  stop(): Promise<unknown>;
+}
+
+export async function startServer(name: keyof typeof SERVERS): Promise<RunningServer> {
+  const [entry, ...args] = SERVERS[name];
+  const child = fork(inProject(entry), args, {
+    execArgv: [...process.execArgv, '--import', new URL('./probe.js', import.meta.url).href],
+    stdio: ['ignore', 'pipe', 'inherit', 'ipc'],
+  });
+  const [firstLine] = await once(createInterface(child.stdout as Readable), 'line');
+  return {
+    addresses: JSON.parse(firstLine),
+    async usage() {
+      child.send('usage');
+      return (await once(child, 'message'))[0];
+    },
+    stop() {
+      child.disconnect();
+      return once(child, 'exit');
+    },
+  };
+}

@@ -1,0 +1,7 @@
+# The defaults, on free ports.
+receivers:
+  otlp:
+    protocols:
+      grpc: { endpoint: "127.0.0.1:0" }
+      http: { endpoint: "127.0.0.1:0" }
+admin: { endpoint: "127.0.0.1:0" }

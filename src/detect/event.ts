@@ -14,6 +14,7 @@ export type ExplicitType = (typeof EXPLICIT_TYPES)[number];
 /** Dialects add `step` (an agent produced something), `turn` (it had control) and `end` (the run is over). */
 export const EVENT_TYPES = [...EXPLICIT_TYPES, 'step', 'turn', 'end'] as const;
 export type EventType = (typeof EVENT_TYPES)[number];
+export const TYPE_NUMBERS = new Map(EVENT_TYPES.map((type, number) => [type, number]));
 
 /** Stands in for an agent that its framework has not named. */
 export const UNNAMED = 'agent';

@@ -15,11 +15,7 @@ export interface GraphView {
 
 /** One workflow's detectors. It is synchronous, does no I/O, and is told the time. */
 export class Workflow {
-  readonly id: string;
-  /** By our clock. */
-  lastArrival = 0;
-  /** By its senders' clocks. */
-  lastEventTime = NEVER;
+  private readonly id: string;
   private readonly roster = new Roster();
   private readonly timeline: Timeline;
   private waits: WaitGraph | undefined;
@@ -33,6 +29,11 @@ export class Workflow {
 
   get isOver(): boolean {
     return this.roster.isOver;
+  }
+
+  /** Something has been reported of it that may yet need following up. */
+  get hasFindings(): boolean {
+    return this.timeline.hasFindings || this.waits?.hasFindings === true;
   }
 
   get agentCount(): number {
@@ -50,8 +51,6 @@ export class Workflow {
   }
 
   apply(event: Event): void {
-    this.lastArrival = event.arrivedAt;
-    if (event.time > this.lastEventTime) this.lastEventTime = event.time;
     if (event.type === 'end') {
       this.roster.endedAt = Math.max(this.roster.endedAt, event.time);
       this.waits?.noteBreak(event);

@@ -17,6 +17,9 @@ const STATUS = layoutOf({ 2: D, 3: VARINT });
 const KEY_VALUE = layoutOf({ 1: D, 2: D });
 const ANY_VALUE = layoutOf({ 1: D, 2: VARINT, 3: VARINT, 4: FIXED64, 5: D, 6: D, 7: D });
 
+const KEY_TAG = (1 << 3) | D;
+const VALUE_TAG = (2 << 3) | D;
+const STRING_TAG = (ValueType.String << 3) | D;
 const RETIRED_SCOPE_SPANS = 1000;
 const STATUS_ERROR = 2;
 const TRACE_ID_BYTES = 16;
@@ -163,7 +166,30 @@ export class Scanner {
     }
   }
 
+  /** The layout of nearly every attribute, read straight through: a short key, then a string. */
   private attribute(row: number, end: number): void {
+    const { view, at } = this.reader;
+    const length = end - at;
+    if (length >= 6 && length < 0x80 && view.getUint8(at) === KEY_TAG) {
+      const keyEnd = at + 2 + view.getUint8(at + 1);
+      const textLength = end - keyEnd - 4;
+      const header = VALUE_TAG | ((textLength + 2) << 8) | (STRING_TAG << 16) | (textLength << 24);
+      if (textLength >= 0 && view.getInt32(keyEnd, true) === header) {
+        this.reader.at = end;
+        const key = this.keys.find(view, at + 2, keyEnd);
+        if (key === undefined) return;
+        this.addFlags(row, key.flags);
+        const cell = this.reserve(ATTRIBUTE_CELLS);
+        this.cells[cell] = key.id | ValueType.String;
+        this.cells[cell + 1] = keyEnd + 4;
+        this.cells[cell + 2] = end;
+        return;
+      }
+    }
+    this.anyAttribute(row, end);
+  }
+
+  private anyAttribute(row: number, end: number): void {
     const { reader } = this;
     let keyStart = 0;
     let keyEnd = 0;

@@ -100,11 +100,6 @@ export class SpanCursor {
     );
   }
 
-  /** Of both ids, since a span id need only be unique within its trace. */
-  spanHash(seed: number): number {
-    return mix(mix(this.traceHash(seed), this.spanWord(0)), this.spanWord(1));
-  }
-
   /** Whether the attribute was sent at all, even with no value. */
   has(key: AttributeKey): boolean {
     return this.find(this.row, key) !== ABSENT;

@@ -23,6 +23,7 @@ export interface RouterOptions {
 /** Where one request's spans go. */
 export class Routes {
   readonly workflows: string[] = [];
+  readonly indexes = new Map<string, number>();
   /** The shard of each of `workflows`. */
   readonly shards: number[] = [];
   readonly earlyEnds: SpanBatch['earlyEnds'] = [];
@@ -109,13 +110,14 @@ export class Router {
     this.assign(span, traceId, routes);
   }
 
-  /** A workflow's spans tend to come together. Looking further back for its id costs more than repeating it. */
-  private assign(span: SpanCursor, workflow: string, { workflows, shards }: Routes): void {
-    if (workflows.length === 0 || workflows[workflows.length - 1] !== workflow) {
-      workflows.push(workflow);
+  private assign(span: SpanCursor, workflow: string, { indexes, workflows, shards }: Routes): void {
+    let index = indexes.get(workflow);
+    if (index === undefined) {
+      index = workflows.push(workflow) - 1;
+      indexes.set(workflow, index);
       shards.push(this.shardOf(workflow));
     }
-    span.set(Column.Workflow, workflows.length - 1);
-    span.set(Column.Shard, (shards[shards.length - 1] as number) + 1);
+    span.set(Column.Workflow, index);
+    span.set(Column.Shard, (shards[index] as number) + 1);
   }
 }

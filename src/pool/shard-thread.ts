@@ -4,8 +4,9 @@ import type { Message, Reply, ShardSettings } from '../shard/protocol.ts';
 
 // By way of dist, so that it is also found when this file runs from src.
 const ENTRY = new URL('../../dist/pool/worker.js', import.meta.url);
-/** A large nursery lets most of a short workflow's garbage die young. */
-const YOUNG_GENERATION_MIB = 48;
+/** With a limit of 2 GiB or more, V8 lets a heap grow to four times what is live. Just below, to twice. */
+const MIN_HEAP_MIB = 2000;
+const HEAP_HEADROOM = 3;
 
 export interface ThreadListener {
   onReply(reply: Reply): void;
@@ -47,7 +48,9 @@ export class ShardThread {
     let cause: unknown;
     return new Worker(ENTRY, {
       workerData: { index: this.index, settings: this.settings, counters: this.counters.memory },
-      resourceLimits: { maxYoungGenerationSizeMb: YOUNG_GENERATION_MIB },
+      resourceLimits: {
+        maxOldGenerationSizeMb: Math.max(MIN_HEAP_MIB, (HEAP_HEADROOM * this.settings.memory) / 2 ** 20),
+      },
     })
       .on('message', (reply: Reply) => {
         const request = this.waiting.shift();

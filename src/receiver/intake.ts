@@ -79,7 +79,9 @@ export class Intake {
     const detection = signal === 'traces' ? this.detect(protobuf) : ACCEPTED;
     if (this.options.forward === undefined) return detection;
 
-    const [ours, theirs] = await Promise.all([detection, this.forward({ signal, protobuf, original })]);
+    // The transcoder's output is only lent.
+    const payload = { signal, original, protobuf: protobuf === body ? body : [Buffer.concat(protobuf)] };
+    const [ours, theirs] = await Promise.all([detection, this.forward(payload)]);
     if (theirs.kind !== 'accepted' || ours.kind !== 'accepted') return theirs;
     const message = [ours.message, theirs.message].filter(Boolean).join('; ');
     // The two may have rejected the same spans, so the larger count is the one that is certain.

@@ -4,33 +4,24 @@ import { EVENT_TYPE } from '../dialects/explicit.ts';
 import { DIALECTS, ENVIRONMENT, OLDER_ENVIRONMENT, SERVICE } from '../dialects/registry.ts';
 import { Column, Flag } from '../otlp/rows.ts';
 import { SpanCursor } from '../otlp/span-cursor.ts';
-import { mix, SECOND_SEED } from '../support/hash.ts';
-import type { Recent } from '../support/recent.ts';
 import type { SpanBatch } from './protocol.ts';
 
 /** Rounded start times can make a run seem to end just before its last step does. */
-const END_SLACK_MS = 2;
+export const END_SLACK_MS = 2;
 
-export const endOfRun = (time: number): Event => createEvent('end', time + END_SLACK_MS, '');
-
-/** Turns one shard's rows of a batch into events, once for each span however often it is sent. */
+/** Turns one shard's rows of a batch into events. */
 export class BatchReader implements EventSink {
   rejections: Map<string, number> | undefined;
-  duplicates = 0;
   private readonly span: SpanCursor;
   private readonly workflows: string[];
-  private readonly seen: Recent;
   private readonly apply: (workflow: string, event: Event) => void;
   private source: Source = { service: null, environment: null };
   private sourceRow = -1;
-  /** For the current span. It is looked up only once it yields an event, to keep `seen` small. */
-  private isFresh: boolean | undefined;
   private hasEnded = false;
 
-  constructor({ bytes, rows, workflows }: SpanBatch, seen: Recent, apply: BatchReader['apply']) {
+  constructor({ bytes, rows, workflows }: SpanBatch, apply: BatchReader['apply']) {
     this.span = new SpanCursor(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length), rows);
     this.workflows = workflows;
-    this.seen = seen;
     this.apply = apply;
   }
 
@@ -38,7 +29,6 @@ export class BatchReader implements EventSink {
     const { span } = this;
     while (span.next()) {
       if (span.get(Column.Shard) !== shard + 1) continue;
-      this.isFresh = undefined;
       this.hasEnded = false;
       if (span.is(Flag.Marked)) for (const dialect of DIALECTS) if (dialect.read(span, this)) break;
       // An explicit event is often a span with no parent, and stands for no run.
@@ -63,20 +53,14 @@ export class BatchReader implements EventSink {
   }
 
   emit(event: Event): void {
-    const { span } = this;
-    if (this.isFresh === undefined) {
-      const ordinal = span.get(Column.Ordinal);
-      this.isFresh = this.seen.add(span.spanHash(ordinal), span.spanHash(mix(SECOND_SEED, ordinal)));
-      this.duplicates += +!this.isFresh;
-    }
-    if (this.isFresh) this.apply(this.workflows[span.get(Column.Workflow)] as string, event);
+    this.apply(this.workflows[this.span.get(Column.Workflow)] as string, event);
   }
 
   endRun(name: string): void {
     // A workflow with an id of its own may go on in another trace.
     if (this.hasEnded || !this.span.is(Flag.OwnTrace)) return;
     this.hasEnded = true;
-    const event = endOfRun(this.span.endTime);
+    const event = this.create('end', this.span.endTime + END_SLACK_MS, '');
     event.label = name;
     this.emit(event);
   }

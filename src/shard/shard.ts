@@ -1,15 +1,14 @@
 import type { Context, Overflow } from '../detect/context.ts';
-import type { Event } from '../detect/event.ts';
+import { createEvent, type Event } from '../detect/event.ts';
 import type { Report } from '../detect/finding.ts';
-import { Recent } from '../support/recent.ts';
-import { BatchReader, endOfRun } from './batch-reader.ts';
+import { BatchReader, END_SLACK_MS } from './batch-reader.ts';
 import { Counter, Counters } from './counters.ts';
 import type { Command, Message, Reply, ShardSettings, ShardSetup, SpanBatch } from './protocol.ts';
-import { RETRY_HORIZON_MS, WorkflowTable } from './workflow-table.ts';
+import { WorkflowTable } from './workflow-table.ts';
 
 /** How long findings wait while senders work off a backlog, in multiples of `grace`. */
 export const BACKLOG_GRACES = 3;
-const SEEN_SPANS_SHARE = 0.15;
+const EVENT_COUNTERS = new Map(Object.entries(Counter.events));
 
 /** The detectors for a share of all workflows. It is synchronous, and a message is its only input. */
 export class Shard implements Context {
@@ -17,7 +16,6 @@ export class Shard implements Context {
   private readonly index: number;
   private readonly counters: Counters;
   private readonly workflows: WorkflowTable;
-  private readonly seen: Recent;
   private reports: Report[] = [];
   private now = 0;
   private backlogUntil = 0;
@@ -28,11 +26,6 @@ export class Shard implements Context {
     this.settings = settings;
     this.counters = new Counters(counters);
     this.workflows = new WorkflowTable(settings, this, this.counters);
-    this.seen = new Recent({
-      lifetimeMs: RETRY_HORIZON_MS,
-      bytes: settings.memory * SEEN_SPANS_SHARE,
-      onOverflow: () => this.counters.add(Counter.overflows.seen_spans),
-    });
   }
 
   handle({ command, now, backlogUntil }: Message): Reply {
@@ -64,22 +57,23 @@ export class Shard implements Context {
       for (const { workflow, event } of command.events) this.apply(workflow, event);
     else if (command.kind === 'gap') this.workflows.distrust(command.workflows, this.now);
     else if (command.kind === 'tick') this.tick();
-    else if (command.kind === 'graph') reply.graph = this.workflows.get(command.workflow)?.view(this.now);
-    else reply.census = this.census();
+    else if (command.kind === 'graph') reply.graph = this.workflows.graphOf(command.workflow, this.now);
+    else reply.census = this.workflows.census(this.now);
   }
 
   private readSpans(batch: SpanBatch): Reply['rejections'] {
-    for (const { workflow, time } of batch.earlyEnds) this.apply(workflow, endOfRun(time));
-    const reader = new BatchReader(batch, this.seen, this.apply);
+    for (const { workflow, time } of batch.earlyEnds) {
+      this.apply(workflow, createEvent('end', time + END_SLACK_MS, ''));
+    }
+    const reader = new BatchReader(batch, this.apply);
     reader.read(this.index);
-    this.counters.add(Counter.duplicates, reader.duplicates);
     return reader.rejections;
   }
 
   private readonly apply = (workflow: string, event: Event): void => {
     event.arrivedAt = this.now;
-    this.counters.add(Counter.events[event.type]);
-    this.workflows.apply(workflow, event);
+    const isNew = this.workflows.apply(workflow, event);
+    this.counters.add(isNew ? (EVENT_COUNTERS.get(event.type) as number) : Counter.duplicates);
   };
 
   private tick(): void {
@@ -88,16 +82,5 @@ export class Shard implements Context {
     if (now < this.nextSweep) return;
     this.nextSweep = now + Math.min(this.settings.scanInterval, this.settings.idle);
     this.workflows.sweep(now);
-    this.seen.age(now);
-  }
-
-  private census(): Reply['census'] {
-    const census = { agents: 0, waits: 0 };
-    for (const workflow of this.workflows.all()) {
-      if (workflow.isOver) continue;
-      census.agents += workflow.agentCount;
-      census.waits += workflow.openWaitCount(this.now);
-    }
-    return census;
   }
 }

@@ -1,39 +1,36 @@
 import type { Context } from '../detect/context.ts';
 import type { Event } from '../detect/event.ts';
 import { NEVER } from '../detect/roster.ts';
-import { Workflow } from '../detect/workflow.ts';
+import type { GraphView, Workflow } from '../detect/workflow.ts';
 import { hashText, SECOND_SEED } from '../support/hash.ts';
 import { Recent } from '../support/recent.ts';
 import { Counter, type Counters, type FORGETTING_REASONS } from './counters.ts';
 import type { ShardSettings } from './protocol.ts';
+import { WorkflowRecord } from './record.ts';
 
 /** For how long a Collector retries, and so for how long a span may come again. */
 export const RETRY_HORIZON_MS = 5 * 60_000;
 /** An ended workflow is kept for as long as a backlog can delay its spans, in multiples of `grace`. */
 const LINGER_GRACES = 3;
-const WORKFLOWS_SHARE = 0.8;
-const TOMBSTONES_SHARE = 0.05;
+const SHARES = { workflows: 0.75, seen_spans: 0.1, ended_workflows: 0.15 };
 /** Evicting down to this part of the budget spreads the cost of looking for victims. */
 const LOW_WATER = 0.8;
-
-interface Entry {
-  workflow: Workflow;
-  /** Events up to this time belong to an earlier run under the same id. */
-  floor: number;
-  bytes: number;
-  isActive: boolean;
-  isTouched: boolean;
-}
+/** A workflow sleeps once about this many of others' events have gone by, before its objects grow old. */
+const EVENTS_BEFORE_SLEEP = 2048;
 
 /** A shard's workflows: creates them, gives each its reviews, and forgets them. */
 export class WorkflowTable {
-  private readonly entries = new Map<string, Entry>();
-  private touched: Entry[] = [];
-  private last: Entry | undefined;
+  private readonly records = new Map<string, WorkflowRecord>();
   /** Those with something due at some time. */
-  private readonly watched = new Set<Workflow>();
+  private readonly watched = new Set<WorkflowRecord>();
   private readonly tombstones: Recent<number>;
+  private readonly seen: Recent;
   private bytes = 0;
+  private batch = 0;
+  private touched: WorkflowRecord[] = [];
+  /** Those touched in the stretch of events before this one, and in this one. */
+  private drowsy: WorkflowRecord[] = [];
+  private stretch = { records: [] as WorkflowRecord[], firstBatch: 0, events: 0 };
   private readonly settings: ShardSettings;
   private readonly context: Context;
   private readonly counters: Counters;
@@ -42,53 +39,66 @@ export class WorkflowTable {
     this.settings = settings;
     this.context = context;
     this.counters = counters;
-    this.tombstones = new Recent({
-      lifetimeMs: RETRY_HORIZON_MS,
-      bytes: settings.memory * TOMBSTONES_SHARE,
-      onOverflow: () => counters.add(Counter.overflows.ended_workflows),
-    });
+    const recent = <V>(name: 'seen_spans' | 'ended_workflows'): Recent<V> =>
+      new Recent({
+        lifetimeMs: RETRY_HORIZON_MS,
+        bytes: settings.memory * SHARES[name],
+        onOverflow: () => counters.add(Counter.overflows[name]),
+      });
+    this.tombstones = recent('ended_workflows');
+    this.seen = recent('seen_spans');
   }
 
-  get(id: string): Workflow | undefined {
-    return this.entries.get(id)?.workflow;
-  }
-
-  *all(): Iterable<Workflow> {
-    for (const { workflow } of this.entries.values()) yield workflow;
-  }
-
-  apply(id: string, event: Event): void {
-    const entry = this.last?.workflow.id === id ? this.last : (this.entries.get(id) ?? this.open(id, event));
-    if (entry === undefined || event.time <= entry.floor) return;
-    this.last = entry;
-    entry.workflow.apply(event);
-    this.touch(entry);
+  /** False if the event is a repeat, or belongs to a run that has ended and been forgotten. */
+  apply(id: string, event: Event): boolean {
+    const record = this.records.get(id) ?? this.open(id, event);
+    if (record === undefined || event.time <= record.floor) return false;
+    this.stretch.events++;
+    this.touch(record);
+    return record.apply(event, this.seen);
   }
 
   distrust(ids: Iterable<string> | undefined, now: number): void {
-    for (const id of ids ?? this.entries.keys()) {
-      const entry = this.entries.get(id);
-      entry?.workflow.distrust(now);
-      if (entry) this.touch(entry);
+    for (const id of ids ?? this.records.keys()) {
+      const record = this.records.get(id);
+      record?.distrust(now);
+      if (record?.awake) this.touch(record);
     }
+  }
+
+  graphOf(id: string, now: number): GraphView | undefined {
+    const record = this.records.get(id);
+    if (record) this.touch(record);
+    return record?.wake().view(now);
+  }
+
+  census(now: number): { agents: number; waits: number } {
+    const census = { agents: 0, waits: 0 };
+    for (const record of this.records.values()) {
+      if (!record.isActive) continue;
+      census.agents += record.agentCount;
+      census.waits += record.openWaitCount(now);
+    }
+    return census;
   }
 
   /** Call after each batch. */
   settle(now: number): void {
-    for (const entry of this.touched) {
-      entry.isTouched = false;
-      entry.workflow.settle(now);
-      this.account(entry);
+    for (const record of this.touched) {
+      record.awake?.settle(now);
+      this.account(record);
     }
     this.touched = [];
-    this.last = undefined;
-    if (this.bytes > this.settings.memory * WORKFLOWS_SHARE) this.evict(now);
+    this.batch++;
+    if (this.stretch.events >= EVENTS_BEFORE_SLEEP) this.putQuietToSleep(now);
+    if (this.bytes > this.settings.memory * SHARES.workflows) this.evict(now);
   }
 
   reviewDue(now: number): void {
-    for (const workflow of this.watched) {
+    for (const record of this.watched) {
+      const workflow = record.awake as Workflow;
       if (workflow.dueAt <= now) workflow.review(now);
-      if (workflow.dueAt === Number.POSITIVE_INFINITY) this.watched.delete(workflow);
+      if (workflow.dueAt === Number.POSITIVE_INFINITY) this.watched.delete(record);
     }
   }
 
@@ -96,69 +106,81 @@ export class WorkflowTable {
   sweep(now: number): void {
     const { grace, idle } = this.settings;
     this.tombstones.age(now);
-    for (const entry of this.entries.values()) {
-      const { workflow } = entry;
-      workflow.scan(now);
-      this.account(entry);
-      const quiet = now - workflow.lastArrival;
+    this.seen.age(now);
+    for (const record of this.records.values()) {
+      // One that sleeps is small enough for the search of each of its waits to have been complete.
+      if (record.awake) {
+        record.awake.scan(now);
+        this.account(record);
+      }
+      const quiet = now - record.lastArrival;
       if (quiet < LINGER_GRACES * grace) continue;
-      if (workflow.isOver && !this.watched.has(workflow)) this.forget(entry, 'ended');
-      else if (quiet >= idle) this.forget(entry, 'idle');
+      if (!record.isActive && !this.watched.has(record)) this.forget(record, 'ended');
+      else if (quiet >= idle) this.forget(record, 'idle');
     }
   }
 
-  private open(id: string, event: Event): Entry | undefined {
+  private open(id: string, event: Event): WorkflowRecord | undefined {
     const floor = this.tombstones.get(hashText(id), hashText(id, SECOND_SEED)) ?? NEVER;
-    if (event.time <= floor || (event.type === 'end' && floor !== NEVER)) return undefined;
-    const entry = {
-      workflow: new Workflow(id, this.context),
-      floor,
-      bytes: 0,
-      isActive: false,
-      isTouched: false,
-    };
-    this.entries.set(id, entry);
-    return entry;
+    if (event.time <= floor) return undefined;
+    const record = new WorkflowRecord(id, floor, this.context);
+    this.records.set(id, record);
+    return record;
   }
 
-  private touch(entry: Entry): void {
-    if (!entry.isTouched) this.touched.push(entry);
-    entry.isTouched = true;
+  private touch(record: WorkflowRecord): void {
+    if (record.batch === this.batch) return;
+    if (record.batch < this.stretch.firstBatch) this.stretch.records.push(record);
+    record.batch = this.batch;
+    this.touched.push(record);
   }
 
-  private account(entry: Entry): void {
-    const { workflow } = entry;
-    const { bytes, isOver } = workflow;
-    this.bytes += bytes - entry.bytes;
-    entry.bytes = bytes;
-    this.counters.add(Counter.activeWorkflows, +!isOver - +entry.isActive);
-    entry.isActive = !isOver;
-    if (workflow.dueAt !== Number.POSITIVE_INFINITY) this.watched.add(workflow);
+  private putQuietToSleep(now: number): void {
+    const { records, firstBatch } = this.stretch;
+    const quiet = this.drowsy.filter(({ batch }) => batch < firstBatch);
+    for (const record of [...quiet, ...records.filter(({ isActive }) => !isActive)]) {
+      if (!record.awake || this.watched.has(record)) continue;
+      record.sleep(now);
+      this.account(record);
+    }
+    this.drowsy = records;
+    this.stretch = { records: [], firstBatch: this.batch, events: 0 };
+  }
+
+  private account(record: WorkflowRecord): void {
+    const { bytes, isActive } = record;
+    record.takeStock();
+    this.bytes += record.bytes - bytes;
+    this.counters.add(Counter.activeWorkflows, +record.isActive - +isActive);
+    if (record.awake && record.awake.dueAt !== Number.POSITIVE_INFINITY) this.watched.add(record);
   }
 
   /** Oldest first: ended workflows, then those with nothing at stake, and only then the rest. */
   private evict(now: number): void {
-    const target = this.settings.memory * WORKFLOWS_SHARE * LOW_WATER;
-    const tiers: ((workflow: Workflow) => boolean)[] = [
-      (workflow) => workflow.isOver && !this.watched.has(workflow),
-      (workflow) => !this.watched.has(workflow) && workflow.openWaitCount(now) === 0,
-      (workflow) => !this.watched.has(workflow),
+    const target = this.settings.memory * SHARES.workflows * LOW_WATER;
+    const hasFindings = (record: WorkflowRecord): boolean => record.awake?.hasFindings === true;
+    const tiers: ((record: WorkflowRecord) => boolean)[] = [
+      (record) => !record.isActive && !this.watched.has(record),
+      (record) => !hasFindings(record) && record.openWaitCount(now) === 0,
+      (record) => !hasFindings(record),
+      (record) => !this.watched.has(record),
       () => true,
     ];
     for (const isExpendable of tiers) {
-      for (const entry of this.entries.values()) {
+      for (const record of this.records.values()) {
         if (this.bytes <= target) return;
-        if (isExpendable(entry.workflow)) this.forget(entry, 'memory');
+        if (isExpendable(record)) this.forget(record, 'memory');
       }
     }
   }
 
-  private forget({ workflow, bytes, isActive }: Entry, reason: (typeof FORGETTING_REASONS)[number]): void {
-    const { id } = workflow;
-    workflow.abandon();
-    if (!isActive) this.tombstones.set(hashText(id), hashText(id, SECOND_SEED), workflow.lastEventTime);
-    this.entries.delete(id);
-    this.watched.delete(workflow);
+  private forget(record: WorkflowRecord, reason: (typeof FORGETTING_REASONS)[number]): void {
+    const { id, bytes, isActive } = record;
+    record.awake?.abandon();
+    record.awake = undefined;
+    if (!isActive) this.tombstones.set(hashText(id), hashText(id, SECOND_SEED), record.lastEventTime);
+    this.records.delete(id);
+    this.watched.delete(record);
     this.bytes -= bytes;
     this.counters.add(Counter.activeWorkflows, -isActive);
     this.counters.add(Counter.forgotten[reason]);

@@ -30,6 +30,10 @@ export class WaitGraph {
     return this.waits.size;
   }
 
+  get hasFindings(): boolean {
+    return this.deadlocks?.any === true;
+  }
+
   get dueAt(): number {
     return this.needsReview ? NEVER : (this.deadlocks?.dueAt ?? Number.POSITIVE_INFINITY);
   }
@@ -50,7 +54,7 @@ export class WaitGraph {
 
   /** Something ended, which can only break cycles. The waits that it ended are found when next needed. */
   noteBreak(event: Event): void {
-    if (!this.deadlocks?.any) return;
+    if (!this.hasFindings) return;
     this.needsReview = true;
     this.brokenAt = Math.max(this.brokenAt, event.time);
   }
@@ -91,7 +95,7 @@ export class WaitGraph {
     for (const wait of this.waits.values()) {
       if (!(wait.hasStood && stuck?.has(wait.from) && stuck.has(wait.to))) wait.void();
     }
-    this.needsReview ||= this.deadlocks?.any === true;
+    this.needsReview ||= this.hasFindings;
   }
 
   abandon(): void {

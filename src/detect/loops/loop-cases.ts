@@ -28,6 +28,10 @@ export class LoopCases {
     this.context = context;
   }
 
+  get any(): boolean {
+    return this.loops.length > 0;
+  }
+
   review(episodes: readonly Episode[], runName: string, now: number): void {
     const unmatched = new Set(this.loops);
     const byEpisode = new Map(this.loops.map((loop) => [loop.episode, loop]));

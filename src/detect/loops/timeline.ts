@@ -39,6 +39,10 @@ export class Timeline {
     return this.events.length + (this.checkpoint?.state.handoffs?.size ?? 0);
   }
 
+  get hasFindings(): boolean {
+    return this.cases?.any === true;
+  }
+
   get dueAt(): number {
     return this.needsReview ? Number.NEGATIVE_INFINITY : (this.cases?.dueAt ?? Number.POSITIVE_INFINITY);
   }

@@ -1,6 +1,6 @@
 import { NameTable } from '../name-table.ts';
 import { type FieldDescriptor, fieldsOf, valuesOf } from '../schema.ts';
-import { DELIMITED, FIXED32, FIXED64, VARINT } from '../wire-reader.ts';
+import { DELIMITED, FIXED32, FIXED64, VARINT, viewOf } from '../wire-reader.ts';
 
 const WIRE_TYPES = {
   message: DELIMITED,
@@ -29,6 +29,12 @@ export interface Field {
   fields: Fields | undefined;
   /** For an enum, its values by name. */
   values: Map<string, number> | undefined;
+  /** Its key as nearly every sender writes it, from the opening quote to the colon. */
+  key: DataView;
+  keyLength: number;
+  /** The fields last seen first inside it and next after it. Senders repeat their order, so these are good guesses. */
+  firstInside: Field | undefined;
+  next: Field | undefined;
 }
 
 export type Fields = NameTable<Field>;
@@ -60,6 +66,10 @@ function describe({ name, number, label, type, typeName }: FieldDescriptor): Fie
     name,
     kind,
     tag: (number << 3) | WIRE_TYPES[kind],
+    key: viewOf(Buffer.from(`"${name}":`)),
+    keyLength: name.length + 3,
+    firstInside: undefined,
+    next: undefined,
     repeated: label === 'LABEL_REPEATED',
     fields: kind === 'message' ? jsonFields(typeName) : undefined,
     values: kind === 'enum' ? new Map(valuesOf(typeName).map((each) => [each.name, each.number])) : undefined,

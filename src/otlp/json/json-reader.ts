@@ -1,3 +1,4 @@
+import { matches } from '../name-table.ts';
 import { DecodeError, viewOf } from '../wire-reader.ts';
 import type { WireWriter } from './wire-writer.ts';
 
@@ -11,7 +12,6 @@ export const COLON = code(':');
 const COMMA = code(',');
 const BACKSLASH = code('\\');
 const SPACE = code(' ');
-const UNICODE_ESCAPE = code('u');
 const END = -1;
 
 const ESCAPES = new Uint8Array(256);
@@ -23,25 +23,49 @@ const IN_LITERAL = Uint8Array.from({ length: 256 }, (_, byte) => +/[\w.+-]/.test
 const UNICODE_ESCAPES = /^(?:\\u[0-9a-fA-F]{4})(?:\\u[dD][c-fC-F][0-9a-fA-F]{2})?/;
 const BYTE_ORDER_MARK = Buffer.from('\ufeff');
 
+/**
+ * Marks the top bit of the first quote, backslash or control character among four bytes. Marks after
+ * the first may be false. Subtracting from a byte borrows only if it is the smaller.
+ */
+function specialBytesOf(word: number): number {
+  const quotes = ((word ^ 0x22222222) - 0x01010101) | 0;
+  const backslashes = ((word ^ 0x5c5c5c5c) - 0x01010101) | 0;
+  return (quotes | backslashes | ((word - 0x20202020) | 0)) & ~word & 0x80808080;
+}
+
 /** Steps through JSON as bytes. JSON.parse would round 64-bit times and build an object per attribute. */
 export class JsonReader {
   readonly bytes: Buffer;
   readonly view: DataView;
+  private readonly end: number;
   at: number;
 
   constructor(bytes: Buffer) {
     this.bytes = bytes;
     this.view = viewOf(bytes);
+    this.end = bytes.length;
     this.at = BYTE_ORDER_MARK.equals(bytes.subarray(0, 3)) ? 3 : 0;
   }
 
   get left(): number {
-    return this.bytes.length - this.at;
+    return this.end - this.at;
   }
 
   /** The next byte that is not white space, left unread. */
   peek(): number {
-    for (; this.at < this.bytes.length; this.at++) {
+    const next = this.at < this.end ? this.view.getUint8(this.at) : SPACE;
+    return next > SPACE ? next : this.peekPastSpace();
+  }
+
+  /** Moves past these very bytes, if they are what comes next. */
+  skip(expected: DataView, length: number): boolean {
+    const isNext = length <= this.left && matches(expected, this.view, this.at, length);
+    if (isNext) this.at += length;
+    return isNext;
+  }
+
+  private peekPastSpace(): number {
+    for (; this.at < this.end; this.at++) {
       const byte = this.bytes[this.at] as number;
       if (byte > SPACE || (byte !== SPACE && byte !== 0x0a && byte !== 0x0d && byte !== 0x09)) return byte;
     }
@@ -76,32 +100,44 @@ export class JsonReader {
   /** Copies a string's content to `out`, which must have room for all the input that is left. */
   string(out: WireWriter): void {
     this.expect(QUOTE);
-    const input = this.bytes;
-    const output = out.bytes;
-    let from = this.at;
-    let to = out.at;
-    while (from < input.length) {
-      const byte = input[from++] as number;
-      if (byte === QUOTE) {
-        this.at = from;
-        out.at = to;
-        return;
+    const { view: input, end } = this;
+    const output = out.view;
+    for (;;) {
+      let from = this.at;
+      let to = out.at;
+      let special = 0;
+      for (; special === 0 && from + 4 <= end; from += 4, to += 4) {
+        const word = input.getInt32(from, true);
+        output.setInt32(to, word, true);
+        special = specialBytesOf(word);
       }
-      if (byte < SPACE) break;
-      if (byte !== BACKSLASH) output[to++] = byte;
-      else if (input[from] === UNICODE_ESCAPE) {
-        const escapes = UNICODE_ESCAPES.exec(input.toString('latin1', from - 1, from + 11))?.[0];
-        if (escapes === undefined) break;
-        to += output.write(JSON.parse(`"${escapes}"`), to);
-        from += escapes.length - 1;
-      } else {
-        const meaning = ESCAPES[input[from++] ?? 0] as number;
-        if (meaning === 0) break;
-        output[to++] = meaning;
-      }
+      // The last word was copied whole, but counts only up to its first special byte.
+      const excess = special === 0 ? 0 : (Math.clz32(special & -special) >> 3) + 1;
+      from -= excess;
+      out.at = to - excess;
+      this.at = from + 1;
+      const byte = from < end ? input.getUint8(from) : END;
+      if (byte === QUOTE) return;
+      this.character(byte, out);
     }
-    this.at = from;
-    throw this.error('a string is malformed or does not end');
+  }
+
+  private character(byte: number, out: WireWriter): void {
+    const { bytes, at } = this;
+    if (byte >= SPACE && byte !== BACKSLASH) {
+      out.bytes[out.at++] = byte;
+      return;
+    }
+    const meaning = byte === BACKSLASH ? (ESCAPES[bytes[at] ?? 0] as number) : 0;
+    if (meaning !== 0) {
+      out.bytes[out.at++] = meaning;
+      this.at++;
+      return;
+    }
+    const escapes = UNICODE_ESCAPES.exec(bytes.toString('latin1', at - 1, at + 11))?.[0];
+    if (escapes === undefined) throw this.error('a string is malformed or does not end');
+    out.at += out.bytes.write(JSON.parse(`"${escapes}"`), out.at);
+    this.at += escapes.length - 1;
   }
 
   /** Copies a scalar to `out` as text, quoted or not: OTLP senders write numbers both ways. */

@@ -63,15 +63,15 @@ function encodeDigits(field: Field, out: WireWriter, start: number): boolean {
   const first = negative ? start + 1 : start;
   if (first >= end) return false;
   let low = 0;
-  let high = 0;
+  let roughly = 0;
   for (let at = first; at < end; at++) {
     const digit = (bytes[at] as number) - ZERO;
     if (digit < 0 || digit > 9) return false;
-    low = low * 10 + digit;
-    const carry = Math.floor(low / HALF);
-    low -= carry * HALF;
-    high = high * 10 + carry;
+    low = (Math.imul(low, 10) + digit) | 0;
+    roughly = roughly * 10 + digit;
   }
+  // The low half is exact, and a double is off by far too little to change the high half.
+  const high = Math.round((roughly - (low >>> 0)) / HALF);
   out.at = start;
   if (encodeInteger(field, out, low, high, negative)) return true;
   out.at = end;

@@ -16,41 +16,53 @@ const MAX_DEPTH = 100;
 /** More than a tag and any one number take. */
 const FIELD_ROOM = 32;
 
+/** A larger output buffer is not kept for the next request. */
+const MAX_KEPT_BYTES = 4 * 2 ** 20;
+
+let kept = new WireWriter(0);
+
 /**
  * Rewrites an OTLP/JSON request as protobuf in one pass, so that both encodings share one scanner.
  * https://opentelemetry.io/docs/specs/otlp/#json-protobuf-encoding
+ * @returns bytes that are valid until the next call
  * @throws DecodeError
  */
 export function jsonToProtobuf(signal: Signal, json: Buffer): Buffer {
-  return new Transcoder(json).request(jsonFields(REQUEST_MESSAGES[signal]));
+  const capacity = json.length + 2 * FIELD_ROOM;
+  const out = kept.capacity >= capacity ? kept : new WireWriter(capacity);
+  out.at = 0;
+  new Transcoder(json, out).request(jsonFields(REQUEST_MESSAGES[signal]));
+  if (out.capacity <= MAX_KEPT_BYTES) kept = out;
+  return out.bytes.subarray(0, out.at);
 }
 
 class Transcoder {
   private readonly json: JsonReader;
   private readonly out: WireWriter;
 
-  constructor(json: Buffer) {
+  constructor(json: Buffer, out: WireWriter) {
     this.json = new JsonReader(json);
-    this.out = new WireWriter(json.length + 2 * FIELD_ROOM);
+    this.out = out;
   }
 
-  request(fields: Fields): Buffer {
-    this.object(fields, 0);
+  request(fields: Fields): void {
+    this.object(fields, undefined, 0);
     this.json.expectEnd();
-    return this.out.bytes.subarray(0, this.out.at);
   }
 
   /** With no `fields`, the object is only checked: unknown keys are to be ignored. */
-  private object(fields: Fields | undefined, depth: number): void {
-    const { json, out } = this;
+  private object(fields: Fields | undefined, parent: Field | undefined, depth: number): void {
+    const { json } = this;
     if (!json.begin(OPEN_OBJECT, CLOSE_OBJECT)) return;
+    let previous: Field | undefined;
     do {
-      // The key is unescaped into the output's free space, looked up there, and written over.
-      const start = this.makeRoom(depth);
-      json.string(out);
-      const field = fields?.find(out.view, start, out.at);
-      out.at = start;
-      json.expect(COLON);
+      let field = previous === undefined ? parent?.firstInside : previous.next;
+      if (field === undefined || !json.skip(field.key, field.keyLength)) {
+        field = this.key(fields, depth);
+        if (previous !== undefined) previous.next = field;
+        else if (parent !== undefined) parent.firstInside = field;
+      }
+      previous = field;
       if (field === undefined) this.ignore(depth + 1);
       else if (json.skipNull()) continue;
       else if (!field.repeated) this.value(field, depth);
@@ -61,13 +73,25 @@ class Transcoder {
     } while (json.more(CLOSE_OBJECT));
   }
 
+  /** The key is unescaped into the output's free space, looked up there, and written over. */
+  private key(fields: Fields | undefined, depth: number): Field | undefined {
+    const { json, out } = this;
+    const start = this.makeRoom(depth);
+    json.string(out);
+    const field = fields?.find(out.view, start, out.at);
+    out.at = start;
+    json.expect(COLON);
+    return field;
+  }
+
   private value(field: Field, depth: number): void {
     const { json, out } = this;
     this.makeRoom(depth);
-    out.varint(field.tag);
+    if (field.tag < 0x80) out.bytes[out.at++] = field.tag;
+    else out.varint(field.tag);
     const isDelimited = (field.tag & 7) === 2;
     const start = isDelimited ? out.open() : out.at;
-    if (field.fields !== undefined) this.object(field.fields, depth + 1);
+    if (field.fields !== undefined) this.object(field.fields, field, depth + 1);
     else if (field.kind === 'string') json.string(out);
     else {
       json.scalar(out);
@@ -82,7 +106,7 @@ class Transcoder {
     const { json, out } = this;
     const start = this.makeRoom(depth);
     const first = json.peek();
-    if (first === OPEN_OBJECT) this.object(undefined, depth);
+    if (first === OPEN_OBJECT) this.object(undefined, undefined, depth);
     else if (first !== OPEN_ARRAY) {
       json.scalar(out);
       if (first !== QUOTE && !isJsonLiteral(out.bytes.toString('latin1', start, out.at))) {

@@ -4,16 +4,22 @@ import { viewOf } from '../wire-reader.ts';
 export class WireWriter {
   bytes: Buffer;
   view: DataView;
+  capacity: number;
   at = 0;
 
   constructor(capacity: number) {
     this.bytes = Buffer.allocUnsafe(capacity);
     this.view = viewOf(this.bytes);
+    this.capacity = capacity;
   }
 
   ensure(room: number): void {
-    if (this.at + room <= this.bytes.length) return;
-    const larger = Buffer.allocUnsafe(2 * (this.at + room));
+    if (this.at + room > this.capacity) this.grow(2 * (this.at + room));
+  }
+
+  private grow(capacity: number): void {
+    const larger = Buffer.allocUnsafe(capacity);
+    this.capacity = capacity;
     this.bytes.copy(larger, 0, 0, this.at);
     this.bytes = larger;
     this.view = viewOf(larger);
@@ -48,10 +54,11 @@ export class WireWriter {
 
   close(start: number): void {
     const length = this.at - start;
-    if (length < 0x80) {
-      this.bytes[start - 1] = length;
-      return;
-    }
+    if (length < 0x80) this.bytes[start - 1] = length;
+    else this.closeLong(start, length);
+  }
+
+  private closeLong(start: number, length: number): void {
     const extra = Math.floor((31 - Math.clz32(length)) / 7);
     this.ensure(extra);
     this.bytes.copyWithin(start + extra, start, this.at);

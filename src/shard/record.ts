@@ -1,0 +1,132 @@
+import type { Context } from '../detect/context.ts';
+import type { Event } from '../detect/event.ts';
+import { Workflow } from '../detect/workflow.ts';
+import { hashText, mix, SECOND_SEED } from '../support/hash.ts';
+import type { Recent } from '../support/recent.ts';
+import { PackedEvents } from './packed-events.ts';
+
+/** A workflow with more events than this stays awake. */
+const MAX_HISTORY = 128;
+/** One that keeps being woken stays awake until it ends, since each waking replays it. */
+const MAX_WAKINGS = 2;
+const RECORD_BYTES = 400;
+const HISTORY_BYTES = 100;
+
+const isTraced = (event: Event): boolean => (event.span0 | event.span1) !== 0;
+
+/** One span may give an event of each type, and one for each of its span events. */
+const isSame = (a: Event, b: Event): boolean =>
+  a.span1 === b.span1 &&
+  a.span0 === b.span0 &&
+  a.type === b.type &&
+  a.sequence === b.sequence &&
+  ((a.trace0 ^ b.trace0) | (a.trace1 ^ b.trace1) | (a.trace2 ^ b.trace2) | (a.trace3 ^ b.trace3)) === 0;
+
+function hashOf(event: Event, seed: number): number {
+  const trace = mix(mix(mix(mix(seed, event.trace0), event.trace1), event.trace2), event.trace3);
+  return mix(mix(mix(trace, event.span0), event.span1), event.sequence);
+}
+
+function remember(seen: Recent, event: Event): boolean {
+  const type = hashText(event.type);
+  return seen.add(hashOf(event, type), hashOf(event, type ^ SECOND_SEED));
+}
+
+/**
+ * All that a shard holds of one workflow. Most workflows are short and healthy, and are kept only in
+ * case a late span makes something of them. Such a one is put to sleep: its detectors are thrown away
+ * and its events packed, to be replayed if it is ever needed again.
+ */
+export class WorkflowRecord {
+  readonly id: string;
+  /** Events up to this time belong to an earlier run under the same id. */
+  readonly floor: number;
+  /** By our clock. */
+  lastArrival = 0;
+  /** By its senders' clocks. */
+  lastEventTime: number;
+  /** As of the last `takeStock`. */
+  bytes = 0;
+  isActive = false;
+  /** For the table's use: the number of the last batch that touched it. */
+  batch = -1;
+  /** Undefined while it sleeps. */
+  awake: Workflow | undefined;
+  /** Every event so far, until there are too many. */
+  private history: Event[] | undefined = [];
+  private asleep: { events: PackedEvents; agents: number; openWaits: number } | undefined;
+  private wakings = 0;
+  private distrustedAt: number | undefined;
+  private readonly context: Context;
+
+  constructor(id: string, floor: number, context: Context) {
+    this.id = id;
+    this.floor = this.lastEventTime = floor;
+    this.context = context;
+    this.awake = new Workflow(id, context);
+  }
+
+  get agentCount(): number {
+    return this.awake?.agentCount ?? this.asleep?.agents ?? 0;
+  }
+
+  openWaitCount(now: number): number {
+    return this.awake?.openWaitCount(now) ?? this.asleep?.openWaits ?? 0;
+  }
+
+  /**
+   * False if the event is a repeat.
+   * @param seen takes over from the history in telling so, once that is full
+   */
+  apply(event: Event, seen: Recent): boolean {
+    const workflow = this.awake ?? this.wake();
+    const { history } = this;
+    if (history === undefined) {
+      if (isTraced(event) && !remember(seen, event)) return false;
+    } else {
+      if (isTraced(event)) for (const earlier of history) if (isSame(earlier, event)) return false;
+      if (history.push(event) > MAX_HISTORY) {
+        for (const earlier of history) if (isTraced(earlier)) remember(seen, earlier);
+        this.history = undefined;
+      }
+    }
+    this.lastArrival = event.arrivedAt;
+    if (event.time > this.lastEventTime) this.lastEventTime = event.time;
+    workflow.apply(event);
+    return true;
+  }
+
+  /** A sleeping one is told when it wakes. */
+  distrust(now: number): void {
+    this.distrustedAt = now;
+    this.awake?.distrust(now);
+  }
+
+  takeStock(): void {
+    const { awake, asleep, history } = this;
+    if (awake) this.isActive = !awake.isOver;
+    const parts = awake ? awake.bytes + (history?.length ?? 0) * HISTORY_BYTES : (asleep?.events.bytes ?? 0);
+    this.bytes = RECORD_BYTES + parts;
+  }
+
+  /** Does nothing unless a replay of its events would bring it back just as it is. */
+  sleep(now: number): void {
+    const { awake, history } = this;
+    if (!awake || !history || awake.hasFindings || this.distrustedAt !== undefined) return;
+    if (this.isActive && this.wakings >= MAX_WAKINGS) return;
+    const openWaits = this.isActive ? awake.openWaitCount(now) : 0;
+    this.asleep = { events: new PackedEvents(history), agents: awake.agentCount, openWaits };
+    this.awake = this.history = undefined;
+  }
+
+  wake(): Workflow {
+    if (this.awake) return this.awake;
+    this.awake = new Workflow(this.id, this.context);
+    this.history = this.asleep?.events.unpack() ?? [];
+    this.asleep = undefined;
+    this.wakings++;
+    for (const event of this.history) this.awake.apply(event);
+    if (this.distrustedAt !== undefined) this.awake.distrust(this.distrustedAt);
+    return this.awake;
+  }
+}

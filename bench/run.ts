@@ -1,12 +1,14 @@
 import { cpus } from 'node:os';
 import { Command, Option } from 'commander';
+import type { Usage } from './probe.ts';
 import { type Template, templateOf } from './requests.ts';
-import { type SERVERS, startServer } from './servers.ts';
+import { startServer } from './servers.ts';
 import { type Sender, TRANSPORTS, type Transport } from './transports.ts';
 import { batchesOf, WORKLOADS } from './workloads.ts';
 
 const IN_FLIGHT = 4;
 const SPANS_IN_TEMPLATES = 16_384;
+const TURNS = 6;
 const WARM_UP_SHARE = 0.5;
 
 interface Options {
@@ -57,21 +59,24 @@ async function checkDetectorsRan(admin: string): Promise<void> {
   }
 }
 
-async function measure(
-  name: keyof typeof SERVERS,
-  transport: Transport,
-  templates: Template[],
-): Promise<Result> {
-  const server = await startServer(name);
-  const sender = transport.connect(server.addresses);
-  await load(sender, templates, options.seconds * WARM_UP_SHARE);
-  const before = await server.usage();
-  const spans = await load(sender, templates, options.seconds);
-  const after = await server.usage();
-  if (server.addresses.admin) await checkDetectorsRan(server.addresses.admin);
-  await sender.close();
-  await server.stop();
-  return { spansPerCpuSecond: spans / (after.cpuSeconds - before.cpuSeconds), peakBytes: after.peakBytes };
+/** The servers take turns, so that a change in the machine's speed falls on both alike. */
+async function measure(transport: Transport, templates: Template[]): Promise<Result[]> {
+  const servers = await Promise.all([startServer('sidecar'), startServer('stock')]);
+  const runs = servers.map((server) => ({ server, sender: transport.connect(server.addresses), spans: 0 }));
+  for (const { sender } of runs) await load(sender, templates, options.seconds * WARM_UP_SHARE);
+  const before = await Promise.all(servers.map((server) => server.usage()));
+  for (let turn = 0; turn < TURNS; turn++) {
+    for (const run of runs) run.spans += await load(run.sender, templates, options.seconds / TURNS);
+  }
+  return Promise.all(
+    runs.map(async ({ server, sender, spans }, at) => {
+      const { cpuSeconds, peakBytes } = await server.usage();
+      if (server.addresses.admin) await checkDetectorsRan(server.addresses.admin);
+      await sender.close();
+      await server.stop();
+      return { spansPerCpuSecond: spans / (cpuSeconds - (before[at] as Usage).cpuSeconds), peakBytes };
+    }),
+  );
 }
 
 const COLUMNS = [
@@ -107,10 +112,7 @@ for (const workload of options.workload) {
   for (const name of options.transport) {
     const transport = TRANSPORTS[name];
     const templates = batches.map((batch) => templateOf(batch, transport.encoding));
-    const results = [
-      await measure('sidecar', transport, templates),
-      await measure('stock', transport, templates),
-    ];
+    const results = await measure(transport, templates);
     const [ours, stock] = results.map(({ spansPerCpuSecond }) => spansPerCpuSecond) as [number, number];
     const { bytes, spans } = templates[0] as Template;
     printRow([

@@ -5,7 +5,7 @@ import type { Readable } from 'node:stream';
 import type { Usage } from './probe.ts';
 import { inProject } from './protocol.ts';
 
-export const SERVERS = {
+const SERVERS = {
   sidecar: ['dist/cli/main.js', 'serve', '--config', inProject('bench/sidecar.yaml')],
   stock: ['build/bench/stock-receiver.js'],
 } as const;

@@ -26,7 +26,7 @@ export class NameTable<T> {
 }
 
 /** Compares from the end, four bytes at a time: names tend to share their beginnings. */
-export function matches(name: DataView, view: DataView, start: number, length: number): boolean {
+function matches(name: DataView, view: DataView, start: number, length: number): boolean {
   let left = length;
   for (; left >= 4; left -= 4) {
     if (name.getInt32(left - 4, true) !== view.getInt32(start + left - 4, true)) return false;

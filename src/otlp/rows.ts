@@ -56,6 +56,11 @@ export const ValueType = {
 } as const;
 export const VALUE_TYPE_MASK = 7;
 
+/** The tags that an attribute with a string value is made of: two of KeyValue's and one of AnyValue's. */
+export const KEY_TAG = 0x0a;
+export const VALUE_TAG = 0x12;
+export const STRING_TAG = 0x0a;
+
 export interface AttributeKey {
   readonly name: string;
   /** Derived from the name, so that every thread agrees on it. The low bits are left for the type. */

@@ -1,5 +1,15 @@
 import { NameTable } from './name-table.ts';
-import { ATTRIBUTE_CELLS, Column, Flag, HEADER_CELLS, type Selection, ValueType } from './rows.ts';
+import {
+  ATTRIBUTE_CELLS,
+  Column,
+  Flag,
+  HEADER_CELLS,
+  KEY_TAG,
+  type Selection,
+  STRING_TAG,
+  VALUE_TAG,
+  ValueType,
+} from './rows.ts';
 import { DELIMITED, FIXED32, FIXED64, layoutOf, VARINT, WireReader } from './wire-reader.ts';
 
 const D = DELIMITED;
@@ -17,9 +27,6 @@ const STATUS = layoutOf({ 2: D, 3: VARINT });
 const KEY_VALUE = layoutOf({ 1: D, 2: D });
 const ANY_VALUE = layoutOf({ 1: D, 2: VARINT, 3: VARINT, 4: FIXED64, 5: D, 6: D, 7: D });
 
-const KEY_TAG = (1 << 3) | D;
-const VALUE_TAG = (2 << 3) | D;
-const STRING_TAG = (ValueType.String << 3) | D;
 const RETIRED_SCOPE_SPANS = 1000;
 const STATUS_ERROR = 2;
 const TRACE_ID_BYTES = 16;

@@ -81,7 +81,10 @@ export class PackedEvents {
 
   private nameNumber(name: string): number {
     const { names } = this;
-    for (let at = 0; at < names.length; at++) if (names[at] === name) return at;
+    for (let at = 0; at < names.length; at++) {
+      // Comparing strings is a call, and comparing their lengths is not.
+      if ((names[at] as string).length === name.length && names[at] === name) return at;
+    }
     return names.push(name) - 1;
   }
 

@@ -1,6 +1,7 @@
 import { NameTable } from '../name-table.ts';
 import { type FieldDescriptor, fieldsOf, valuesOf } from '../schema.ts';
-import { DELIMITED, FIXED32, FIXED64, VARINT, viewOf } from '../wire-reader.ts';
+import { DELIMITED, FIXED32, FIXED64, VARINT } from '../wire-reader.ts';
+import { type Phrase, phraseOf } from './json-reader.ts';
 
 const WIRE_TYPES = {
   message: DELIMITED,
@@ -30,8 +31,8 @@ export interface Field {
   /** For an enum, its values by name. */
   values: Map<string, number> | undefined;
   /** Its key as nearly every sender writes it, from the opening quote to the colon. */
-  key: DataView;
-  keyLength: number;
+  key: Phrase;
+  isAttribute: boolean;
   /** The fields last seen first inside it and next after it. Senders repeat their order, so these are good guesses. */
   firstInside: Field | undefined;
   next: Field | undefined;
@@ -66,8 +67,8 @@ function describe({ name, number, label, type, typeName }: FieldDescriptor): Fie
     name,
     kind,
     tag: (number << 3) | WIRE_TYPES[kind],
-    key: viewOf(Buffer.from(`"${name}":`)),
-    keyLength: name.length + 3,
+    key: phraseOf(`"${name}":`),
+    isAttribute: typeName.endsWith('KeyValue'),
     firstInside: undefined,
     next: undefined,
     repeated: label === 'LABEL_REPEATED',

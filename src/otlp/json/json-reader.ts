@@ -1,4 +1,3 @@
-import { matches } from '../name-table.ts';
 import { DecodeError, viewOf } from '../wire-reader.ts';
 import type { WireWriter } from './wire-writer.ts';
 
@@ -22,6 +21,19 @@ for (const [letter, meaning] of ['""', '\\\\', '//', 'b\b', 'f\f', 'n\n', 'r\r',
 const IN_LITERAL = Uint8Array.from({ length: 256 }, (_, byte) => +/[\w.+-]/.test(String.fromCharCode(byte)));
 const UNICODE_ESCAPES = /^(?:\\u[0-9a-fA-F]{4})(?:\\u[dD][c-fC-F][0-9a-fA-F]{2})?/;
 const BYTE_ORDER_MARK = Buffer.from('\ufeff');
+
+/** Four or more bytes of JSON as words, of which the last may overlap the one before. */
+export interface Phrase {
+  length: number;
+  words: number[];
+}
+
+export function phraseOf(text: string): Phrase {
+  const bytes = Buffer.from(text);
+  const { length } = bytes;
+  const wordAt = (_: unknown, word: number): number => bytes.readInt32LE(Math.min(4 * word, length - 4));
+  return { length, words: Array.from({ length: Math.ceil(length / 4) }, wordAt) };
+}
 
 /**
  * Marks the top bit of the first quote, backslash or control character among four bytes. Marks after
@@ -58,10 +70,15 @@ export class JsonReader {
   }
 
   /** Moves past these very bytes, if they are what comes next. */
-  skip(expected: DataView, length: number): boolean {
-    const isNext = length <= this.left && matches(expected, this.view, this.at, length);
-    if (isNext) this.at += length;
-    return isNext;
+  skip({ length, words }: Phrase): boolean {
+    const { view, at } = this;
+    if (length > this.end - at) return false;
+    const last = words.length - 1;
+    for (let word = 0; word < last; word++)
+      if (view.getInt32(at + 4 * word, true) !== words[word]) return false;
+    if (view.getInt32(at + length - 4, true) !== words[last]) return false;
+    this.at = at + length;
+    return true;
   }
 
   private peekPastSpace(): number {
@@ -72,9 +89,15 @@ export class JsonReader {
     return END;
   }
 
-  expect(byte: number): void {
-    if (this.peek() !== byte) throw this.error(`expected ${String.fromCharCode(byte)}`);
+  /** Moves past the byte, if it is what comes next. */
+  take(byte: number): boolean {
+    if (this.peek() !== byte) return false;
     this.at++;
+    return true;
+  }
+
+  expect(byte: number): void {
+    if (!this.take(byte)) throw this.error(`expected ${String.fromCharCode(byte)}`);
   }
 
   expectEnd(): void {
@@ -84,22 +107,23 @@ export class JsonReader {
   /** Opens an object or array, and says whether it has any item. */
   begin(open: number, close: number): boolean {
     this.expect(open);
-    if (this.peek() !== close) return true;
-    this.at++;
-    return false;
+    return !this.take(close);
   }
 
   /** After an item, says whether another follows. */
   more(close: number): boolean {
-    const another = this.peek() === COMMA;
-    if (another) this.at++;
-    else this.expect(close);
-    return another;
+    if (this.take(COMMA)) return true;
+    this.expect(close);
+    return false;
   }
 
   /** Copies a string's content to `out`, which must have room for all the input that is left. */
   string(out: WireWriter): void {
     this.expect(QUOTE);
+    this.restOfString(out);
+  }
+
+  restOfString(out: WireWriter): void {
     const { view: input, end } = this;
     const output = out.view;
     for (;;) {

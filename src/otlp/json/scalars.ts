@@ -21,7 +21,10 @@ export function isJsonLiteral(text: string): boolean {
 export function encodeScalar(field: Field, out: WireWriter, start: number): boolean {
   if (field.kind === 'id') return encodeHex(out, start);
   const isInteger = field.kind !== 'bytes' && field.kind !== 'bool' && field.kind !== 'double';
-  if (isInteger && encodeDigits(field, out, start)) return true;
+  return (isInteger && encodeDigits(field, out, start)) || encodeText(field, out, start, isInteger);
+}
+
+function encodeText(field: Field, out: WireWriter, start: number, isInteger: boolean): boolean {
   const text = out.bytes.toString('latin1', start, out.at);
   out.at = start;
   if (field.kind === 'bytes') {
@@ -64,11 +67,18 @@ function encodeDigits(field: Field, out: WireWriter, start: number): boolean {
   if (first >= end) return false;
   let low = 0;
   let roughly = 0;
-  for (let at = first; at < end; at++) {
-    const digit = (bytes[at] as number) - ZERO;
-    if (digit < 0 || digit > 9) return false;
-    low = (Math.imul(low, 10) + digit) | 0;
-    roughly = roughly * 10 + digit;
+  for (let at = first; at < end; ) {
+    // Nine digits at a time fit in an integer, whose arithmetic is several times quicker.
+    let group = 0;
+    let scale = 1;
+    for (const groupEnd = Math.min(at + 9, end); at < groupEnd; at++) {
+      const digit = (bytes[at] as number) - ZERO;
+      if (digit < 0 || digit > 9) return false;
+      group = group * 10 + digit;
+      scale *= 10;
+    }
+    low = (Math.imul(low, scale) + group) | 0;
+    roughly = roughly * scale + group;
   }
   // The low half is exact, and a double is off by far too little to change the high half.
   const high = Math.round((roughly - (low >>> 0)) / HALF);

@@ -1,3 +1,4 @@
+import { KEY_TAG, STRING_TAG, VALUE_TAG } from '../rows.ts';
 import { REQUEST_MESSAGES, type Signal } from '../schema.ts';
 import { type Field, type Fields, jsonFields } from './fields.ts';
 import {
@@ -7,6 +8,7 @@ import {
   JsonReader,
   OPEN_ARRAY,
   OPEN_OBJECT,
+  phraseOf,
   QUOTE,
 } from './json-reader.ts';
 import { encodeScalar, isJsonLiteral } from './scalars.ts';
@@ -18,6 +20,9 @@ const FIELD_ROOM = 32;
 
 /** A larger output buffer is not kept for the next request. */
 const MAX_KEPT_BYTES = 4 * 2 ** 20;
+
+const BEFORE_KEY = phraseOf('{"key":"');
+const BEFORE_STRING = phraseOf(',"value":{"stringValue":"');
 
 let kept = new WireWriter(0);
 
@@ -57,7 +62,7 @@ class Transcoder {
     let previous: Field | undefined;
     do {
       let field = previous === undefined ? parent?.firstInside : previous.next;
-      if (field === undefined || !json.skip(field.key, field.keyLength)) {
+      if (field === undefined || !json.skip(field.key)) {
         field = this.key(fields, depth);
         if (previous !== undefined) previous.next = field;
         else if (parent !== undefined) parent.firstInside = field;
@@ -91,8 +96,9 @@ class Transcoder {
     else out.varint(field.tag);
     const isDelimited = (field.tag & 7) === 2;
     const start = isDelimited ? out.open() : out.at;
-    if (field.fields !== undefined) this.object(field.fields, field, depth + 1);
-    else if (field.kind === 'string') json.string(out);
+    if (field.fields !== undefined) {
+      if (!field.isAttribute || !this.plainAttribute()) this.object(field.fields, field, depth + 1);
+    } else if (field.kind === 'string') json.string(out);
     else {
       json.scalar(out);
       if (!encodeScalar(field, out, start)) {
@@ -100,6 +106,34 @@ class Transcoder {
       }
     }
     if (isDelimited) out.close(start);
+  }
+
+  /** Most of a request is attributes in this one form, read straight through. If it is not that, nothing is read. */
+  private plainAttribute(): boolean {
+    const { json, out } = this;
+    const from = json.at;
+    const to = out.at;
+    if (json.skip(BEFORE_KEY)) {
+      this.text(KEY_TAG);
+      if (json.skip(BEFORE_STRING)) {
+        out.bytes[out.at++] = VALUE_TAG;
+        const value = out.open();
+        this.text(STRING_TAG);
+        out.close(value);
+        if (json.take(CLOSE_OBJECT) && json.take(CLOSE_OBJECT)) return true;
+      }
+    }
+    json.at = from;
+    out.at = to;
+    return false;
+  }
+
+  private text(tag: number): void {
+    const { out } = this;
+    out.bytes[out.at++] = tag;
+    const start = out.open();
+    this.json.restOfString(out);
+    out.close(start);
   }
 
   private ignore(depth: number): void {

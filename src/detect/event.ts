@@ -31,8 +31,8 @@ export interface Step {
   start: number;
   /** Shared by the steps that a framework scheduled together. */
   round: number;
-  /** The name that the step gives for its agent, if any. */
-  alias: string;
+  /** Shared by the same round of every invocation of one graph. */
+  stage: number;
   failed: boolean;
   /** A tool's result says that something is still under way. */
   pending: boolean;
@@ -54,7 +54,7 @@ export interface Event {
   arrivedAt: number;
   agent: string;
   target: string;
-  /** A wait's resource, a step's tool, or the name of the run that ended. */
+  /** A wait's resource or a tool's name. For a node or the end of a run, what it calls an unnamed agent. */
   label: string;
   /** NaN when there is no content, so that it equals nothing, not even itself. */
   digest: number;

@@ -23,11 +23,14 @@ const AGENT_PART =
 const CONTROL_FLOW =
   /^\W*(?:ParentCommand|GraphInterrupt|NodeInterrupt)\b|\n(?:ParentCommand|GraphInterrupt)\b/;
 const DEFAULT_RUN_NAME = 'LangGraph';
+/** JavaScript rounds start times down, which can make a node seem to end before the calls inside it. */
+const NODE_DELAY_MS = 1;
 const NOTHING: Product = { text: '', messages: [] };
 
 interface Place {
   agent: string;
   round: number;
+  stage: number;
 }
 
 /** LangGraph, in JavaScript or Python, as OpenInference's LangChain instrumentation traces it. */
@@ -71,6 +74,7 @@ function placeOf(node: string, metadata: JsonObject): Place {
   return {
     agent: nameFrom(name) || (node === TOOLS_NODE ? '' : UNNAMED),
     round: hashText(namespace.slice(0, namespace.lastIndexOf('|') + 1), Number(step) | 0),
+    stage: hashText(nodes.slice(0, -1).join('|'), Number(step) | 0),
   };
 }
 
@@ -79,7 +83,7 @@ function readRun(span: SpanCursor, metadata: JsonObject, sink: EventSink): boole
   if (metadata.ls_integration !== 'langgraph' && metadata.ls_integration !== 'langchain_create_agent')
     return false;
   if (span.isRoot || span.is(Flag.Failed)) sink.endRun(span.name === DEFAULT_RUN_NAME ? '' : span.name);
-  else emitStep(span, 'node', { agent: '', round: Number.NaN }, outputOf(span), sink);
+  else emitStep(span, 'node', { agent: '', round: Number.NaN, stage: Number.NaN }, outputOf(span), sink);
   return true;
 }
 
@@ -119,15 +123,15 @@ function emitStep(
   sink: EventSink,
 ): void {
   if (output.text === '') return;
-  const event = sink.create('step', span.endTime, place.agent);
+  const event = sink.create('step', span.endTime + (kind === 'model' ? 0 : NODE_DELAY_MS), place.agent);
   event.digest = digestOf(output.text);
   event.step = stepOf(span, kind, place);
-  if (place.agent === UNNAMED && kind === 'node') event.step.alias = nameFrom(output.messages.at(-1)?.name);
+  if (place.agent === UNNAMED && kind === 'node') event.label = nameFrom(output.messages.at(-1)?.name);
   sink.emit(event);
 }
 
-function stepOf(span: SpanCursor, kind: Step['kind'], { round }: Place): Step {
-  return { kind, start: span.startTime, round, alias: '', failed: span.is(Flag.Failed), pending: false };
+function stepOf(span: SpanCursor, kind: Step['kind'], { round, stage }: Place): Step {
+  return { kind, start: span.startTime, round, stage, failed: span.is(Flag.Failed), pending: false };
 }
 
 function outputOf(span: SpanCursor): Product {

@@ -6,7 +6,7 @@ import type { Episode } from './episode.ts';
 const POLLING_PATIENCE = 10;
 const LAPS_WITHOUT_CONTENT = 25;
 
-/** @param runName what the root span calls the run, or '' */
+/** @param runName what the spans have called the unnamed agent, or '' */
 export function describeLoop(
   episode: Episode,
   laps: number,
@@ -28,8 +28,7 @@ function describeLivelock(
   const calls = pattern.filter(({ step }) => step?.kind === 'tool');
   const tool = (calls.find(({ step }) => step?.pending) ?? calls[0])?.label ?? null;
   const members = episode.members.filter((member) => member !== '' && !onlyRunsTools(member, pattern));
-  const alias = pattern.find(({ agent, step }) => agent === UNNAMED && step?.alias)?.step?.alias;
-  const standIn = alias || (members.length < 2 && (runName || tool)) || UNNAMED;
+  const standIn = (members.length < 2 && (runName || tool)) || UNNAMED;
   const nameOf = (agent: string): string => (agent === UNNAMED && episode.trigger.step ? standIn : agent);
   const agents = members.length > 0 ? members.map(nameOf) : [standIn];
 

@@ -1,17 +1,15 @@
 import type { Context } from '../context.ts';
 import { areTied, type Event } from '../event.ts';
 import { begin, type Episode, type Episodes, endWhere, lastArrival } from './episode.ts';
-import { areConcurrent, follows, membersOf, startOf } from './members.ts';
+import { membersOf, startOf } from './members.ts';
 import { isPolling } from './polling.ts';
+import { areTwins, sightingsOf } from './sightings.ts';
 
 /** The digest ring: a workflow's latest sends and steps, and for each whether it was new. */
 export interface Ring {
   steps: Event[];
   isNews: boolean[];
 }
-
-const areTwins = (a: Event, b: Event): boolean =>
-  a.digest === b.digest && a.agent === b.agent && a.target === b.target;
 
 export function keepSteps(ring: Ring, keeps: (step: Event) => boolean): void {
   ring.isNews = ring.isNews.filter((_, at) => keeps(ring.steps[at] as Event));
@@ -65,11 +63,13 @@ function countTwins(step: Event, steps: readonly Event[], window: number): numbe
 function isEcho(node: Event, steps: readonly Event[]): boolean {
   const { step } = node;
   if (step?.kind !== 'node' && step?.kind !== 'tool_node') return false;
-  const last = steps.findLast((other) => other.agent === node.agent);
-  if (last?.step?.round !== step.round) return false;
-  return last.step.kind === 'tool'
-    ? step.kind === 'tool_node'
-    : last.step.kind === 'model' && areTwins(last, node);
+  return steps.some(
+    (call) =>
+      call.step?.round === step.round &&
+      (step.kind === 'tool_node'
+        ? call.step.kind === 'tool'
+        : call.step.kind === 'model' && areTwins(call, node)),
+  );
 }
 
 function continueLoops(episodes: Episodes, step: Event, isNews: boolean): void {
@@ -128,27 +128,6 @@ function findLoop(ring: Ring, step: Event, window: number, minRepeats: number): 
     isExcused: isPolling(pattern, (step.time - first.time) / minRepeats),
     end: undefined,
   };
-}
-
-/** The twins of `step` that came one after another, oldest first. Those side by side are fan-out. */
-function sightingsOf(step: Event, steps: readonly Event[]): Event[] {
-  if (step.step === undefined) return steps.filter((other) => areTwins(other, step));
-  // With several instances of an agent at work, their short steps fall one after another by chance.
-  if (step.step.kind !== 'model' && areConcurrent(step.agent, step.agent, steps)) return [];
-  const sightings = [step];
-  let modelBetween = false;
-  for (const other of steps.slice(0, steps.lastIndexOf(step)).reverse()) {
-    const later = sightings.at(-1) as Event;
-    // Within one round, only a model that asks for the same tool again is repeating itself. The rest
-    // is a node working through a list, or retrying.
-    const isNextLap =
-      other.step?.round !== later.step?.round || (modelBetween && other.step?.kind === 'tool');
-    if (areTwins(other, step) && follows(later, other) && isNextLap) {
-      sightings.push(other);
-      modelBetween = false;
-    } else modelBetween ||= other.step?.kind === 'model';
-  }
-  return sightings.reverse();
 }
 
 /** One of each step in the proof, in the order in which they were first taken. */

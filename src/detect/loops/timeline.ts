@@ -63,7 +63,7 @@ export class Timeline {
 
     if (event.type === 'send' || event.type === 'step') this.steps++;
     else if (event.type === 'handoff' || event.type === 'turn') this.handoffs++;
-    else if (event.type === 'end') this.runName ||= event.label;
+    if (event.type === 'end' || event.step?.kind === 'node') this.runName ||= event.label;
     // Most workflows are too short to hold a loop, and are never replayed.
     this.needsReview =
       this.steps > this.context.settings.minRepeats || this.handoffs > 1 || events.length > TRIM_FROM;

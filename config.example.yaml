@@ -1,0 +1,90 @@
+# Every key is optional, and is shown with its default. What is commented out is an example.
+# A value may hold ${env:NAME} or ${env:NAME:-default}. See docs/configuration.md.
+# Generated from src/config/schema.ts by "npm run example-config".
+
+receivers:
+  otlp:
+    protocols:
+      # OTLP/gRPC.
+      grpc:
+        endpoint: 127.0.0.1:4317
+      # OTLP/HTTP, in protobuf or JSON.
+      http:
+        endpoint: 127.0.0.1:4318
+
+# The REST API, /metrics and health checks.
+admin:
+  endpoint: 127.0.0.1:8090
+
+# Senders give the token as "Authorization: Bearer". Beyond loopback, set it or write "auth: none".
+# auth:
+#   token: ${env:TANGLE_TOKEN}
+
+# Reserved: nothing is written to disk.
+storage:
+  directory: ./tangle-data
+
+limits:
+  # Sizes the queues and the tables of workflows.
+  memory: 512MiB
+  # The largest request, after decompression.
+  request: 64MiB
+  # A workflow is forgotten after this much silence.
+  workflow_idle: 1h
+
+detectors:
+  # Detector threads. auto is one less than the cores, from 1 to 4.
+  workers: auto
+  # How long a finding must stand before it is confirmed. Keep it above the longest delay of a span.
+  grace: 10s
+  deadlock:
+    # How often changed workflows are scanned whole.
+    scan_interval: 5s
+    # Reserved: it has no effect.
+    wait_tools: []
+  livelock:
+    # A step must be seen more often than this.
+    min_repeats: 3
+    # How many of a workflow's latest steps are compared.
+    window: 50
+  coordination_deadlock:
+    # Laps before a handoff cycle is reported.
+    min_laps: 1
+  stall:
+    # A loop that has been silent for this long is over.
+    after: 10m
+
+# The first rule that matches a detection sets its severity: ignore, info, warning or critical.
+rules: []
+# rules:
+#   - match:
+#       type: livelock
+#       agents:
+#         - poller
+#     severity: ignore
+#   - match:
+#       type: coordination_deadlock
+#       environment: production
+#       laps: 10
+#     severity: warning
+
+# Where detection spans go, over http/protobuf or grpc. With forward, all that we receive goes there too.
+# exporters:
+#   otlp:
+#     endpoint: http://127.0.0.1:14318
+#     protocol: http/protobuf
+#     forward: true
+#     compression: none
+#     headers:
+#       x-api-key: ${env:BACKEND_KEY}
+
+# Tried in order for each detection at warning or above, until one succeeds.
+resolvers:
+  - type: alert
+# resolvers:
+#   - type: escalate
+#     url: https://example.com/hook
+#     secret: ${env:WEBHOOK_SECRET}
+
+log:
+  level: info

@@ -1,0 +1,36 @@
+import type { Event, Step } from '../event.ts';
+import { areConcurrent, follows } from './members.ts';
+
+export const areTwins = (a: Event, b: Event): boolean =>
+  a.digest === b.digest && a.agent === b.agent && a.target === b.target;
+
+/** The twins of `latest` that came one after another, oldest first. Those side by side are fan-out. */
+export function sightingsOf(latest: Event, steps: readonly Event[]): Event[] {
+  if (latest.step === undefined) return steps.filter((other) => areTwins(other, latest));
+  // With several instances of an agent at work, their short steps fall one after another by chance.
+  if (latest.step.kind !== 'model' && areConcurrent(latest.agent, latest.agent, steps)) return [];
+  const sightings = [latest];
+  let callsBetween: Event[] = [];
+  for (const other of steps.slice(0, steps.lastIndexOf(latest)).reverse()) {
+    const later = sightings.at(-1) as Event;
+    if (
+      other.step &&
+      areTwins(other, latest) &&
+      follows(later, other) &&
+      isAnotherLap(other.step, later, callsBetween)
+    ) {
+      sightings.push(other);
+      callsBetween = [];
+    } else if (other.step?.kind === 'model') callsBetween.push(other);
+  }
+  return sightings.reverse();
+}
+
+function isAnotherLap(earlier: Step, later: Event, modelCallsBetween: readonly Event[]): boolean {
+  if (earlier.stage !== later.step?.stage) return true;
+  // Two invocations of a subgraph are a fan-out, however quick or throttled, unless someone answered the first.
+  if (earlier.round !== later.step.round) return modelCallsBetween.some(({ agent }) => agent !== later.agent);
+  // Within one round, only a model that asks for the same tool again is repeating itself. The rest is a
+  // node working through a list, or retrying.
+  return earlier.kind === 'tool' && modelCallsBetween.length > 0;
+}

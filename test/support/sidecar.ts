@@ -1,0 +1,93 @@
+import { Client, credentials, Metadata } from '@grpc/grpc-js';
+import { pino } from 'pino';
+import { onTestFinished } from 'vitest';
+import { parseConfig } from '../../src/config/load.ts';
+import { startSidecar } from '../../src/sidecar/sidecar.ts';
+import { protobufRequest } from './otlp.ts';
+import { GRACE } from './pipeline.ts';
+
+const ANY_PORT = { endpoint: '127.0.0.1:0' };
+export const ON_FREE_PORTS = {
+  receivers: { otlp: { protocols: { grpc: ANY_PORT, http: ANY_PORT } } },
+  admin: ANY_PORT,
+};
+export const PROTOBUF = { 'content-type': 'application/x-protobuf' };
+export const JSON_TYPE = { 'content-type': 'application/json' };
+
+const GRPC_PATHS = {
+  traces: '/opentelemetry.proto.collector.trace.v1.TraceService/Export',
+  metrics: '/opentelemetry.proto.collector.metrics.v1.MetricsService/Export',
+  logs: '/opentelemetry.proto.collector.logs.v1.LogsService/Export',
+};
+export const grpcPathOf = (signal) => GRPC_PATHS[signal];
+export const asIs = (bytes) => bytes;
+
+/** A whole sidecar on real sockets and threads, whose time passes only in `wait`. It stops with the test. */
+export async function launch(config = {}) {
+  let now = 0;
+  let tick = async () => {};
+  const clock = {
+    now: () => now,
+    wall: Date.now,
+    every(_, task) {
+      tick = task;
+      return () => {};
+    },
+  };
+  const logs = [];
+  const log = pino({ level: 'debug' }, { write: (line) => logs.push(JSON.parse(line)) });
+  const parsed = parseConfig(JSON.stringify({ ...ON_FREE_PORTS, ...config }));
+  const sidecar = await startSidecar(parsed, { clock, log, firstRetryMs: 5 });
+  let closing: Promise<void> | undefined;
+  const close = () => {
+    closing ??= sidecar.close();
+    return closing;
+  };
+  onTestFinished(close);
+  return {
+    ...clientOf(sidecar.addresses),
+    logs,
+    close,
+    async wait(ms = GRACE, lateMs = 0) {
+      now += ms;
+      await tick(lateMs);
+    },
+  };
+}
+
+export function clientOf(addresses) {
+  const post = (path, body, headers = PROTOBUF) =>
+    fetch(`http://${addresses.http}${path}`, { method: 'POST', body, headers });
+  const admin = (path, init) =>
+    fetch(`http://${addresses.admin.replace('0.0.0.0', '127.0.0.1')}${path}`, init);
+  const get = async (path) => (await admin(path)).json();
+  return {
+    addresses,
+    post,
+    admin,
+    get,
+    send: (spans, resource) => post('/v1/traces', protobufRequest(spans, resource)),
+    rest: (path, body, headers) =>
+      admin(path, { method: 'POST', body: JSON.stringify(body), headers: { ...JSON_TYPE, ...headers } }),
+    detections: async (query = 'status=all') => (await get(`/v1/detections?${query}`)).items,
+
+    async metric(series) {
+      const lines = (await (await admin('/metrics')).text()).split('\n');
+      return Number(lines.find((line) => line.startsWith(`${series} `))?.slice(series.length));
+    },
+
+    /** Resolves to the reply's bytes or to the error. */
+    grpc(signal, body, { options, headers = {} } = {}) {
+      const client = new Client(addresses.grpc, credentials.createInsecure(), options);
+      const metadata = new Metadata();
+      for (const [name, value] of Object.entries(headers)) metadata.set(name, value);
+      return new Promise((settle) => {
+        client.makeUnaryRequest(grpcPathOf(signal), asIs, asIs, body, metadata, (error, reply) =>
+          settle(error ?? reply),
+        );
+      }).finally(() => client.close());
+    },
+  };
+}
+
+export const bytesOf = async (response) => Buffer.from(await response.arrayBuffer());

@@ -54,7 +54,7 @@ async function load(sender: Sender, templates: Template[], seconds: number): Pro
 /** A sidecar that took the spans for repeats, or could not read them, would be quick for the wrong reason. */
 async function checkDetectorsRan(admin: string): Promise<void> {
   const stats = (await (await fetch(`http://${admin}/v1/stats`)).json()) as Record<string, number>;
-  if (!stats.events_processed || stats.spans_duplicate || stats.events_rejected) {
+  if (!stats.events_processed || stats.events_duplicate || stats.events_rejected) {
     throw new Error(`the detectors did not see the load: ${JSON.stringify(stats)}`);
   }
 }

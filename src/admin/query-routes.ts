@@ -19,7 +19,7 @@ const detectionsQuery = z.strictObject({
 /** Each figure of /v1/stats that is the sum of a metric. */
 const STATS = {
   spans_received: 'tangle_spans_received_total',
-  spans_duplicate: 'tangle_spans_duplicate_total',
+  events_duplicate: 'tangle_events_duplicate_total',
   spans_shed: 'tangle_spans_shed_total',
   events_processed: 'tangle_events_total',
   events_rejected: 'tangle_events_rejected_total',

@@ -83,7 +83,7 @@ export class Metrics {
       store.find({ type, status: 'confirmed' }).length;
 
     this.read(Counter, 'tangle_events_total', 'Events applied.', 'type', () => counts(ShardCounter.events));
-    this.read(Counter, 'tangle_spans_duplicate_total', 'Spans that had been seen before.', undefined, () =>
+    this.read(Counter, 'tangle_events_duplicate_total', 'Events that had been seen before.', undefined, () =>
       pool.count(ShardCounter.duplicates),
     );
     this.read(Counter, 'tangle_workflows_forgotten_total', 'Workflows let go of.', 'reason', () =>

@@ -54,7 +54,8 @@ export function parseConfig(source: string, name = 'config', environment: Enviro
 
 function readText(file: string): string {
   try {
-    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file));
+    // The parser takes a bare CR for text, and so a file that opens with a comment for nothing else.
+    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file)).replace(/\r\n?/g, '\n');
   } catch (error) {
     throw new ConfigError(
       `${file}: ${error instanceof TypeError ? 'not UTF-8 text' : (error as Error).message}`,

@@ -97,7 +97,7 @@ test('every mistake is listed, and no value is quoted', () => {
 });
 
 test('a file as people save it is read, or its encoding is named', () => {
-  const source = '\ufeff\r\n# Ours\r\ndetectors:\r\n\r\n  grace: 2S  \r\nrules:\r\n';
+  const source = '\ufeff\r\n# Ours\rdetectors:\r\n\r\n  grace: 2S  \r\nrules:\r\n';
   expect(loadConfig(fileWith(source))).toEqual(parseConfig('detectors: { grace: 2s }'));
   expect(() => loadConfig(fileWith(Buffer.from(source, 'utf16le')))).toThrow('not UTF-8');
   expect(() => loadConfig('missing.yaml')).toThrow('no such file');

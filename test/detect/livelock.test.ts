@@ -68,6 +68,13 @@ describe('life cycle', () => {
     expect(pipeline.detections).toMatchObject([{ status: 'confirmed', laps: 2000 }]);
   });
 
+  test('a flood of steps with one time stamp is a loop all the same', () => {
+    const pipeline = new Pipeline();
+    const tied = rounds(2000, EXCHANGE).map((line) => `${line} @0`);
+    for (let batch = 0; batch < 10; batch++) pipeline.send(script(tied)).wait(100);
+    expect(pipeline.wait().verdicts).toEqual([`confirmed ${LOOP}`]);
+  });
+
   test('drafts that arrive late disprove it', () => {
     const spans = script(rounds(8, (at) => [`writer send reviewer v${at}`, EXCHANGE[1]]));
     const pipeline = new Pipeline().send(spans.filter((_, at) => at % 2 === 1)).wait(GRACE - 1);

@@ -8,6 +8,8 @@ import { Wait } from './wait.ts';
 export const MAX_WAITS = 1 << 18;
 /** How many waits the search for each new wait may look at. Longer cycles are left to the scan. */
 const SEARCH_BUDGET = 128;
+/** A review goes through every wait. Resting in proportion keeps one huge workflow from taking the thread. */
+const REST_MS_PER_WAIT = 0.02;
 
 /** Who waits for whom in one workflow. Looks for cycles as waits open, and again in a periodic scan. */
 export class WaitGraph {
@@ -16,6 +18,7 @@ export class WaitGraph {
   private needsReview = false;
   private changedSinceScan = false;
   private brokenAt = NEVER;
+  private restsUntil = NEVER;
   private readonly workflowId: string;
   private readonly roster: Roster;
   private readonly context: Context;
@@ -35,7 +38,8 @@ export class WaitGraph {
   }
 
   get dueAt(): number {
-    return this.needsReview ? NEVER : (this.deadlocks?.dueAt ?? Number.POSITIVE_INFINITY);
+    const dueAt = this.needsReview ? NEVER : (this.deadlocks?.dueAt ?? Number.POSITIVE_INFINITY);
+    return Math.max(dueAt, this.restsUntil);
   }
 
   /** Takes a `wait_for` or a `release`. */
@@ -78,6 +82,7 @@ export class WaitGraph {
     this.deadlocks.review(now, this.brokenAt);
     this.needsReview = false;
     this.brokenAt = NEVER;
+    if (this.waits.size > LARGE_WORKFLOW) this.restsUntil = now + this.waits.size * REST_MS_PER_WAIT;
   }
 
   open(now: number): Wait[] {

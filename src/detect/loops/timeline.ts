@@ -49,7 +49,7 @@ export class Timeline {
 
   add(event: Event): void {
     const { events, checkpoint } = this;
-    if (checkpoint && compareEvents(event, checkpoint.last) < 0) {
+    if (checkpoint && !areTied(event, checkpoint.last) && compareEvents(event, checkpoint.last) < 0) {
       this.context.overflow('late_events');
       this.doubt(checkpoint.state, event.arrivedAt);
       return;

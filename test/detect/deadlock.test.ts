@@ -96,6 +96,12 @@ describe('members', () => {
     expect(pipeline.verdicts).toEqual(['resolved deadlock:a:b:c cycle_broken', 'confirmed deadlock:a:b']);
   });
 
+  test('a deadlock that unravels over a few seconds raises nothing more', () => {
+    const pipeline = stuck([...DEADLOCK, 'b wait_for c', 'c wait_for a']).send(script(['c cancel'], LATER));
+    pipeline.wait(GRACE - 1).send(script(['b cancel'], LATER));
+    expect(pipeline.wait().announced).toHaveLength(1);
+  });
+
   test('the scan finds a cycle too long for the incremental search', () => {
     const size = 20_000;
     const pipeline = new Pipeline().send(
@@ -117,6 +123,14 @@ describe('ties', () => {
     [['a wait_for b @5', 'a complete @5'], 0],
   ])('%j is netted against what went before', (lines, count) => {
     expect(stuck([...lines, 'b wait_for a @9']).announced).toHaveLength(count);
+  });
+
+  test('a wait that is released and renewed within an instant, again and again, is one wait', () => {
+    const pipeline = new Pipeline().send(script(DEADLOCK));
+    for (let retry = 1; retry < 30; retry++) {
+      pipeline.wait(1000).send(script([`a release b @${1000 * retry}`, `a wait_for b @${1000 * retry}`]));
+    }
+    expect(pipeline.verdicts).toEqual(['confirmed deadlock:a:b']);
   });
 
   test('hundreds of tied pairs, their releases far behind, leave nothing open', () => {

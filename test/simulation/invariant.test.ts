@@ -15,7 +15,7 @@ const namesOf = (agents) => agents.toSorted().join('');
 const contains = (knot, other) => [...other].every((agent) => knot.includes(agent));
 
 const checks = {
-  waiting({ events }, { detections, everConfirmed }) {
+  waiting({ events }, { detections, everConfirmed }, isLate) {
     const history = waitHistory(events);
     for (const knot of everConfirmed) {
       const happened = history.some(({ open }) =>
@@ -23,7 +23,7 @@ const checks = {
       );
       expect(happened, `${knot} was never deadlocked`).toBe(true);
     }
-    for (const knot of knotsLasting(history, 2 * GRACE + 2 * TICK)) {
+    for (const knot of knotsLasting(history, (isLate ? 2 * GRACE : GRACE) + 2 * TICK, isLate)) {
       expect(
         everConfirmed.some((found) => contains(found, knot)),
         `${knot} was missed`,
@@ -76,7 +76,7 @@ describe.each(SEEDS)('seed %i', (seed) => {
         everConfirmed: (confirmations.get(workflow.id) ?? []).map(({ finding }) => namesOf(finding.agents)),
       };
       try {
-        checks[workflow.kind](workflow, found);
+        checks[workflow.kind](workflow, found, deliver === badly);
       } catch (error) {
         error.message += `\nin ${JSON.stringify(workflow)}`;
         throw error;

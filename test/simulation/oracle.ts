@@ -18,25 +18,35 @@ export function knotsOf(pairs) {
   return [...new Set(knots.map((knot) => knot.join('')).filter(Boolean))];
 }
 
-/** The open waits after each instant, and until when they stayed so. */
+/** The open waits after each instant, and those released in it, though perhaps at once renewed. */
 export function waitHistory(events) {
   const open = new Set();
   const history = [];
+  let released = [];
   for (const [at, { time, agent, type, target }] of events.entries()) {
     if (type === 'wait_for') open.add(agent + target);
-    else if (type === 'release') open.delete(agent + target);
-    else for (const pair of open) if (pair.includes(agent)) open.delete(pair);
+    else if (type === 'release') {
+      open.delete(agent + target);
+      released.push(agent + target);
+    } else for (const pair of open) if (pair.includes(agent)) open.delete(pair);
     const until = events[at + 1]?.time ?? Number.POSITIVE_INFINITY;
-    if (until > time) history.push({ time, until, open: [...open] });
+    if (until === time) continue;
+    history.push({ time, open: [...open], released });
+    released = [];
   }
   return history;
 }
 
-/** The knots whose every wait stayed open for longer than `duration`. */
-export function knotsLasting(history, duration) {
+/**
+ * The knots whose every wait stayed open for longer than `duration`.
+ * @param renewalBreaks a release can arrive well ahead of the wait that is tied with it
+ */
+export function knotsLasting(history, duration, renewalBreaks) {
   return history.flatMap(({ time, open }) => {
-    const during = history.filter((other) => other.time >= time && other.time <= time + duration);
-    return knotsOf(open.filter((pair) => during.every((other) => other.open.includes(pair))));
+    const during = history.filter((other) => other.time > time && other.time <= time + duration);
+    const lasts = (pair) =>
+      during.every((other) => other.open.includes(pair) && !(renewalBreaks && other.released.includes(pair)));
+    return knotsOf(open.filter(lasts));
   });
 }
 

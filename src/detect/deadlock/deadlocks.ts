@@ -22,6 +22,8 @@ interface Deadlock {
 const isOpen = (wait: Wait): boolean => wait.opening !== undefined;
 const hasStood = (wait: Wait): boolean => isOpen(wait) && wait.hasStood;
 const firstOf = (members: Set<Agent>): Agent => members.values().next().value as Agent;
+const isWithin = (part: Set<Agent>, whole: Set<Agent> | undefined): boolean =>
+  [...part].every((agent) => whole?.has(agent));
 
 /** Follows the knots in a workflow's waits through their life cycle, so that each is one detection. */
 export class Deadlocks {
@@ -29,6 +31,8 @@ export class Deadlocks {
   dueAt = Number.POSITIVE_INFINITY;
   private confirmed: Deadlock[] = [];
   private suspected: Deadlock[] = [];
+  /** For each agent lately in a deadlock that broke, its members and when. */
+  private readonly breakups = new Map<Agent, { members: Set<Agent>; at: number }>();
   private readonly workflowId: string;
   private readonly roster: Roster;
   private readonly context: Context;
@@ -49,15 +53,15 @@ export class Deadlocks {
 
   /** @param brokenAt the latest event time at which anything was released or finished since the last review */
   review(now: number, brokenAt: number): void {
-    let proven = this.knots(hasStood);
-    while (this.resolveBroken(proven, now, brokenAt)) proven = this.knots(hasStood);
+    const proven = this.knots(hasStood);
+    this.resolveBroken(proven, now, brokenAt);
+    this.dueAt = this.holdRemnants(proven, now);
     const open = this.knots(isOpen);
     const earlier = this.suspectsByKnot(open);
     this.confirm(proven, (knot) => take(earlier, open.get(firstOf(knot.members))));
 
     const settled = new Set(this.confirmed.map(({ members }) => open.get(firstOf(members))));
     this.suspected = [];
-    this.dueAt = Number.POSITIVE_INFINITY;
     for (const knot of new Set(open.values())) {
       for (const wait of knot.waits) {
         if (!wait.hasStood) this.dueAt = Math.min(this.dueAt, this.context.dueAt(wait.standingSince));
@@ -85,20 +89,35 @@ export class Deadlocks {
     return knots;
   }
 
-  /** Says whether any was broken. What is left of one starts its grace again: it may be unravelling. */
-  private resolveBroken(proven: Map<Agent, Knot>, now: number, brokenAt: number): boolean {
-    const before = this.confirmed.length;
+  private resolveBroken(proven: Map<Agent, Knot>, now: number, brokenAt: number): void {
     this.confirmed = this.confirmed.filter(({ case: record, members, closedAt }) => {
-      const knot = proven.get(firstOf(members));
-      if (knot && [...members].every((agent) => knot.members.has(agent))) return true;
+      if (isWithin(members, proven.get(firstOf(members))?.members)) return true;
       record.close(
         brokenAt < closedAt ? 'retracted' : this.roster.isOver ? 'workflow_ended' : 'cycle_broken',
       );
-      for (const agent of members)
-        for (const wait of agent.waits ?? []) if (members.has(wait.to)) wait.restart(now);
+      const breakup = { members, at: now };
+      for (const agent of members) this.breakups.set(agent, breakup);
       return false;
     });
-    return this.confirmed.length < before;
+  }
+
+  /**
+   * What is left of a broken deadlock may be unravelling too, so it is taken out of `proven` until it
+   * has stood by itself. Returns when the first will have.
+   */
+  private holdRemnants(proven: Map<Agent, Knot>, now: number): number {
+    for (const [agent, { at }] of this.breakups)
+      if (this.context.dueAt(at) <= now) this.breakups.delete(agent);
+    const confirmed = this.confirmedMembers;
+    let dueAt = Number.POSITIVE_INFINITY;
+    for (const { members } of new Set(proven.values())) {
+      const breakup = this.breakups.get(firstOf(members));
+      if (!breakup || !isWithin(members, breakup.members)) continue;
+      if ([...members].some((agent) => confirmed.has(agent))) continue;
+      for (const agent of members) proven.delete(agent);
+      dueAt = Math.min(dueAt, this.context.dueAt(breakup.at));
+    }
+    return dueAt;
   }
 
   private suspectsByKnot(open: Map<Agent, Knot>): Map<Knot | undefined, Deadlock> {
@@ -129,9 +148,7 @@ export class Deadlocks {
   /** Carries a detection over to the knot as it is now, or opens one. */
   private follow(knot: Knot, earlier: Deadlock | undefined): Deadlock {
     const record = earlier?.case ?? new Case(this.workflowId, this.context);
-    const isSame =
-      earlier?.members.size === knot.members.size &&
-      [...earlier.members].every((agent) => knot.members.has(agent));
+    const isSame = earlier?.members.size === knot.members.size && isWithin(earlier.members, knot.members);
     if (!isSame) record.describe(describeDeadlock(knot.waits));
     return isSame ? earlier : deadlockOf(record, knot);
   }

@@ -20,6 +20,8 @@ export class Wait {
   standingSince = 0;
   /** It has been open for long enough that no span on its way can disprove it. */
   hasStood = false;
+  /** The time of the event that started the clock. */
+  private timedOpening = NEVER;
   private instants: Instant[] = [];
   private forgottenUpTo = NEVER;
 
@@ -57,13 +59,10 @@ export class Wait {
       if (instant.net < 0 || instant.time <= floor) break;
       if (instant.net > 0) opening = instant.wait;
     }
-    const isSameWait =
-      opening !== undefined && this.opening !== undefined && opening.time <= this.opening.time;
-    if (!isSameWait) this.restart(now);
     this.opening = opening;
-  }
-
-  restart(now: number): void {
+    // Closing does not stop the clock, because a wait tied with that release may yet cancel it out.
+    if (opening === undefined || opening.time <= this.timedOpening) return;
+    this.timedOpening = opening.time;
     this.standingSince = now;
     this.hasStood = false;
   }

@@ -14,3 +14,4 @@ process.on('message', () => {
 });
 // So that no server outlives a benchmark that was interrupted.
 process.on('disconnect', () => process.exit());
+if (process.send && !process.connected) process.exit();

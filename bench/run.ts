@@ -9,7 +9,6 @@ import { batchesOf, WORKLOADS } from './workloads.ts';
 const IN_FLIGHT = 4;
 const SPANS_IN_TEMPLATES = 16_384;
 const TURNS = 6;
-const WARM_UP_SHARE = 0.5;
 
 interface Options {
   workload: (keyof typeof WORKLOADS)[];
@@ -29,7 +28,7 @@ const among = (flags: string, what: string, choices: object): Option =>
 const options = new Command('npm run bench --')
   .addOption(among('--workload <name...>', 'what to send', WORKLOADS))
   .addOption(among('--transport <name...>', 'how to send it', TRANSPORTS))
-  .option('--seconds <number>', 'how long each measurement lasts', Number, 6)
+  .option('--seconds <number>', 'how long each server is warmed up, and then measured', Number, 8)
   .option('--batch <spans>', 'the least number of spans in a request', Number, 512)
   .parse()
   .opts<Options>();
@@ -63,7 +62,8 @@ async function checkDetectorsRan(admin: string): Promise<void> {
 async function measure(transport: Transport, templates: Template[]): Promise<Result[]> {
   const servers = await Promise.all([startServer('sidecar'), startServer('stock')]);
   const runs = servers.map((server) => ({ server, sender: transport.connect(server.addresses), spans: 0 }));
-  for (const { sender } of runs) await load(sender, templates, options.seconds * WARM_UP_SHARE);
+  // Code that runs once for each request takes thousands of them to be compiled.
+  for (const { sender } of runs) await load(sender, templates, options.seconds);
   const before = await Promise.all(servers.map((server) => server.usage()));
   for (let turn = 0; turn < TURNS; turn++) {
     for (const run of runs) run.spans += await load(run.sender, templates, options.seconds / TURNS);

@@ -28,6 +28,9 @@ export async function startServer(name: keyof typeof SERVERS): Promise<RunningSe
     execArgv: [...process.execArgv, '--import', new URL('./probe.js', import.meta.url).href],
     stdio: ['ignore', 'pipe', 'inherit', 'ipc'],
   });
+  child.on('exit', (code, signal) => {
+    if (code !== 0) throw new Error(`the ${name} server died: ${signal ?? `exit code ${code}`}`);
+  });
   const [firstLine] = await once(createInterface(child.stdout as Readable), 'line');
   return {
     addresses: JSON.parse(firstLine),

@@ -14,7 +14,13 @@ export type ExplicitType = (typeof EXPLICIT_TYPES)[number];
 /** Dialects add `step` (an agent produced something), `turn` (it had control) and `end` (the run is over). */
 export const EVENT_TYPES = [...EXPLICIT_TYPES, 'step', 'turn', 'end'] as const;
 export type EventType = (typeof EVENT_TYPES)[number];
-export const TYPE_NUMBERS = new Map(EVENT_TYPES.map((type, number) => [type, number]));
+
+/** Its place in `EVENT_TYPES`. These few comparisons are inlined, where a Map or `indexOf` is a call. */
+export function numberOf(type: EventType): number {
+  let number = 0;
+  while (EVENT_TYPES[number] !== type) number++;
+  return number;
+}
 
 /** Stands in for an agent that its framework has not named. */
 export const UNNAMED = 'agent';
@@ -96,6 +102,9 @@ export function createEvent(type: EventType, time: number, agent: string): Event
 
 export const isEnding = ({ type }: Event): boolean =>
   type === 'complete' || type === 'cancel' || type === 'end';
+
+export const areInOneTrace = (a: Event, b: Event): boolean =>
+  ((a.trace0 ^ b.trace0) | (a.trace1 ^ b.trace1) | (a.trace2 ^ b.trace2) | (a.trace3 ^ b.trace3)) === 0;
 
 /** Nothing says which of the two came first. */
 export const areTied = (a: Event, b: Event): boolean => a.time === b.time && a.sequence === b.sequence;

@@ -4,7 +4,7 @@ import type { Message, Reply, ShardSettings } from '../shard/protocol.ts';
 
 // By way of dist, so that it is also found when this file runs from src.
 const ENTRY = new URL('../../dist/pool/worker.js', import.meta.url);
-/** With a limit of 2 GiB or more, V8 lets a heap grow to four times what is live. Just below, to twice. */
+/** A thread's heap limit only stops a runaway. It is the shard that keeps to its share of memory. */
 const MIN_HEAP_MIB = 2000;
 const HEAP_HEADROOM = 3;
 

@@ -24,9 +24,11 @@ export async function startGrpcReceiver({
     'grpc.enable_channelz': 0,
   });
   for (const signal of SIGNALS) {
-    const handler: handleUnaryCall<Buffer, Buffer> = async ({ request, metadata }, answer) => {
+    const handler: handleUnaryCall<Buffer[], Buffer> = async ({ request, metadata }, answer) => {
+      // Taken out of the call, which often outlives its answer until the next major collection.
+      const body = request.splice(0);
       const outcome = guard(metadata.get('authorization')[0])
-        ? await intake.admit({ signal, body: [request] })
+        ? await intake.admit({ signal, body })
         : intake.count(signal, UNAUTHENTICATED);
       if (outcome.kind === 'accepted') answer(null, encodeAcceptance(outcome, signal, 'protobuf'));
       else
@@ -36,7 +38,7 @@ export async function startGrpcReceiver({
           metadata: trailersOf(outcome),
         });
     };
-    server.register(exportPath(signal), handler, asIs, asIs, 'unary');
+    server.register(exportPath(signal), handler, asIs, (bytes) => [bytes], 'unary');
   }
   const port = await promisify(server.bindAsync).call(
     server,

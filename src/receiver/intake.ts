@@ -8,6 +8,7 @@ import type { Signal } from '../otlp/schema.ts';
 import { DecodeError } from '../otlp/wire-reader.ts';
 import type { Pool } from '../pool/pool.ts';
 import { joined, lengthOf } from '../support/chunks.ts';
+import { noteSpentBytes } from '../support/garbage.ts';
 
 export const OVERLOADED: Refusal = {
   kind: 'unavailable',
@@ -63,6 +64,8 @@ export class Intake {
         return this.count(request.signal, { kind: 'invalid', message: error.message });
       this.options.log.error({ err: error }, 'a request failed');
       return this.count(request.signal, { kind: 'failed', message: 'internal error' });
+    } finally {
+      noteSpentBytes(lengthOf(request.body));
     }
   }
 

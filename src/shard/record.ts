@@ -1,5 +1,5 @@
 import type { Context } from '../detect/context.ts';
-import type { Event } from '../detect/event.ts';
+import { areInOneTrace, type Event } from '../detect/event.ts';
 import { Workflow } from '../detect/workflow.ts';
 import { hashText, mix, SECOND_SEED } from '../support/hash.ts';
 import type { Recent } from '../support/recent.ts';
@@ -7,8 +7,8 @@ import { PackedEvents } from './packed-events.ts';
 
 /** A workflow with more events than this stays awake. */
 const MAX_HISTORY = 128;
-/** One that keeps being woken stays awake until it ends, since each waking replays it. */
-const MAX_WAKINGS = 2;
+/** One that keeps being woken stays awake, since each waking replays it. It may sleep again as it ends. */
+const MAX_WAKINGS = { active: 2, ended: 4 };
 const RECORD_BYTES = 400;
 const HISTORY_BYTES = 100;
 
@@ -20,7 +20,7 @@ const isSame = (a: Event, b: Event): boolean =>
   a.span0 === b.span0 &&
   a.type === b.type &&
   a.sequence === b.sequence &&
-  ((a.trace0 ^ b.trace0) | (a.trace1 ^ b.trace1) | (a.trace2 ^ b.trace2) | (a.trace3 ^ b.trace3)) === 0;
+  areInOneTrace(a, b);
 
 function hashOf(event: Event, seed: number): number {
   const trace = mix(mix(mix(mix(seed, event.trace0), event.trace1), event.trace2), event.trace3);
@@ -54,7 +54,10 @@ export class WorkflowRecord {
   awake: Workflow | undefined;
   /** Every event so far, until there are too many. */
   private history: Event[] | undefined = [];
-  private asleep: { events: PackedEvents; agents: number; openWaits: number } | undefined;
+  /** What stands in for the detectors while it sleeps. */
+  private packed: PackedEvents | undefined;
+  private packedAgents = 0;
+  private packedWaits = 0;
   private wakings = 0;
   private distrustedAt: number | undefined;
   private readonly context: Context;
@@ -67,11 +70,11 @@ export class WorkflowRecord {
   }
 
   get agentCount(): number {
-    return this.awake?.agentCount ?? this.asleep?.agents ?? 0;
+    return this.awake?.agentCount ?? this.packedAgents;
   }
 
   openWaitCount(now: number): number {
-    return this.awake?.openWaitCount(now) ?? this.asleep?.openWaits ?? 0;
+    return this.awake?.openWaitCount(now) ?? this.packedWaits;
   }
 
   /**
@@ -84,7 +87,9 @@ export class WorkflowRecord {
     if (history === undefined) {
       if (isTraced(event) && !remember(seen, event)) return false;
     } else {
-      if (isTraced(event)) for (const earlier of history) if (isSame(earlier, event)) return false;
+      // Most events are the latest so far, which a repeat cannot be.
+      const mayBeRepeat = event.time <= this.lastEventTime && isTraced(event);
+      if (mayBeRepeat) for (const earlier of history) if (isSame(earlier, event)) return false;
       if (history.push(event) > MAX_HISTORY) {
         for (const earlier of history) if (isTraced(earlier)) remember(seen, earlier);
         this.history = undefined;
@@ -103,9 +108,9 @@ export class WorkflowRecord {
   }
 
   takeStock(): void {
-    const { awake, asleep, history } = this;
+    const { awake, packed, history } = this;
     if (awake) this.isActive = !awake.isOver;
-    const parts = awake ? awake.bytes + (history?.length ?? 0) * HISTORY_BYTES : (asleep?.events.bytes ?? 0);
+    const parts = awake ? awake.bytes + (history?.length ?? 0) * HISTORY_BYTES : (packed?.bytes ?? 0);
     this.bytes = RECORD_BYTES + parts;
   }
 
@@ -113,17 +118,18 @@ export class WorkflowRecord {
   sleep(now: number): void {
     const { awake, history } = this;
     if (!awake || !history || awake.hasFindings || this.distrustedAt !== undefined) return;
-    if (this.isActive && this.wakings >= MAX_WAKINGS) return;
-    const openWaits = this.isActive ? awake.openWaitCount(now) : 0;
-    this.asleep = { events: new PackedEvents(history), agents: awake.agentCount, openWaits };
+    if (this.wakings >= (this.isActive ? MAX_WAKINGS.active : MAX_WAKINGS.ended)) return;
+    this.packed = new PackedEvents(history);
+    this.packedAgents = awake.agentCount;
+    this.packedWaits = this.isActive ? awake.openWaitCount(now) : 0;
     this.awake = this.history = undefined;
   }
 
   wake(): Workflow {
     if (this.awake) return this.awake;
     this.awake = new Workflow(this.id, this.context);
-    this.history = this.asleep?.events.unpack() ?? [];
-    this.asleep = undefined;
+    this.history = this.packed?.unpack() ?? [];
+    this.packed = undefined;
     this.wakings++;
     for (const event of this.history) this.awake.apply(event);
     if (this.distrustedAt !== undefined) this.awake.distrust(this.distrustedAt);

@@ -1,5 +1,5 @@
 import type { Context, Overflow } from '../detect/context.ts';
-import { createEvent, type Event } from '../detect/event.ts';
+import { createEvent, EVENT_TYPES, type Event, numberOf } from '../detect/event.ts';
 import type { Report } from '../detect/finding.ts';
 import { BatchReader, END_SLACK_MS } from './batch-reader.ts';
 import { Counter, Counters } from './counters.ts';
@@ -8,7 +8,7 @@ import { WorkflowTable } from './workflow-table.ts';
 
 /** How long findings wait while senders work off a backlog, in multiples of `grace`. */
 export const BACKLOG_GRACES = 3;
-const EVENT_COUNTERS = new Map(Object.entries(Counter.events));
+const FIRST_EVENT_COUNTER = Counter.events[EVENT_TYPES[0]];
 
 /** The detectors for a share of all workflows. It is synchronous, and a message is its only input. */
 export class Shard implements Context {
@@ -73,7 +73,7 @@ export class Shard implements Context {
   private readonly apply = (workflow: string, event: Event): void => {
     event.arrivedAt = this.now;
     const isNew = this.workflows.apply(workflow, event);
-    this.counters.add(isNew ? (EVENT_COUNTERS.get(event.type) as number) : Counter.duplicates);
+    this.counters.add(isNew ? FIRST_EVENT_COUNTER + numberOf(event.type) : Counter.duplicates);
   };
 
   private tick(): void {

@@ -1,7 +1,7 @@
 import type { Context } from '../detect/context.ts';
 import type { Event } from '../detect/event.ts';
 import { NEVER } from '../detect/roster.ts';
-import type { GraphView, Workflow } from '../detect/workflow.ts';
+import type { GraphView } from '../detect/workflow.ts';
 import { hashText, SECOND_SEED } from '../support/hash.ts';
 import { Recent } from '../support/recent.ts';
 import { Counter, type Counters, type FORGETTING_REASONS } from './counters.ts';
@@ -15,14 +15,14 @@ const LINGER_GRACES = 3;
 const SHARES = { workflows: 0.75, seen_spans: 0.1, ended_workflows: 0.15 };
 /** Evicting down to this part of the budget spreads the cost of looking for victims. */
 const LOW_WATER = 0.8;
-/** A workflow sleeps once about this many of others' events have gone by, before its objects grow old. */
+/** A workflow sleeps as it ends, or once about this many of others' events have gone by, before its objects grow old. */
 const EVENTS_BEFORE_SLEEP = 2048;
 
 /** A shard's workflows: creates them, gives each its reviews, and forgets them. */
 export class WorkflowTable {
   private readonly records = new Map<string, WorkflowRecord>();
-  /** Those with something due at some time. */
-  private readonly watched = new Set<WorkflowRecord>();
+  /** Those with something due, and when. A tick reads the time here, without a visit to each workflow. */
+  private readonly watched = new Map<WorkflowRecord, number>();
   private readonly tombstones: Recent<number>;
   private readonly seen: Recent;
   private bytes = 0;
@@ -87,6 +87,7 @@ export class WorkflowTable {
     for (const record of this.touched) {
       record.awake?.settle(now);
       this.account(record);
+      if (!record.isActive) this.putToSleep(record, now);
     }
     this.touched = [];
     this.batch++;
@@ -95,10 +96,10 @@ export class WorkflowTable {
   }
 
   reviewDue(now: number): void {
-    for (const record of this.watched) {
-      const workflow = record.awake as Workflow;
-      if (workflow.dueAt <= now) workflow.review(now);
-      if (workflow.dueAt === Number.POSITIVE_INFINITY) this.watched.delete(record);
+    for (const [record, dueAt] of this.watched) {
+      if (dueAt > now) continue;
+      record.awake?.review(now);
+      this.account(record);
     }
   }
 
@@ -137,14 +138,15 @@ export class WorkflowTable {
 
   private putQuietToSleep(now: number): void {
     const { records, firstBatch } = this.stretch;
-    const quiet = this.drowsy.filter(({ batch }) => batch < firstBatch);
-    for (const record of [...quiet, ...records.filter(({ isActive }) => !isActive)]) {
-      if (!record.awake || this.watched.has(record)) continue;
-      record.sleep(now);
-      this.account(record);
-    }
+    for (const record of this.drowsy) if (record.batch < firstBatch) this.putToSleep(record, now);
     this.drowsy = records;
     this.stretch = { records: [], firstBatch: this.batch, events: 0 };
+  }
+
+  private putToSleep(record: WorkflowRecord, now: number): void {
+    if (!record.awake || this.watched.has(record)) return;
+    record.sleep(now);
+    this.account(record);
   }
 
   private account(record: WorkflowRecord): void {
@@ -152,7 +154,9 @@ export class WorkflowTable {
     record.takeStock();
     this.bytes += record.bytes - bytes;
     this.counters.add(Counter.activeWorkflows, +record.isActive - +isActive);
-    if (record.awake && record.awake.dueAt !== Number.POSITIVE_INFINITY) this.watched.add(record);
+    const dueAt = record.awake?.dueAt ?? Number.POSITIVE_INFINITY;
+    if (dueAt === Number.POSITIVE_INFINITY) this.watched.delete(record);
+    else this.watched.set(record, dueAt);
   }
 
   /** Oldest first: ended workflows, then those with nothing at stake, and only then the rest. */

@@ -57,6 +57,20 @@ test('a time written as a number keeps its nanoseconds', () => {
   expect(oneSpan('"startTimeUnixNano":1799000000123456789').startTimeUnixNano).toBe('1799000000123456789');
 });
 
+test('a number of any length is exact, and refused if any of its digits is another character', () => {
+  const digits = '18446744073709551615';
+  for (let length = 1; length <= digits.length; length++) {
+    const time = digits.slice(0, length);
+    expect(oneSpan(`"endTimeUnixNano":"${time}"`).endTimeUnixNano).toBe(time);
+    for (let at = 0; at < length; at++) {
+      for (const other of '/:?x') {
+        const wrong = [...time].with(at, other).join('');
+        expect(() => oneSpan(`"endTimeUnixNano":"${wrong}"`)).toThrow('not a valid fixed64');
+      }
+    }
+  }
+});
+
 test('it takes what the Collector takes', () => {
   const fields = `"trace_id":"${'AB'.repeat(16)}","kind":"SPAN_KIND_CLIENT","flags":"256","status":null,"new":[{"a":1e3}],
     "attributes":[{"value":{"doubleValue":"1.5"},"key":"d"},{"key":"n","value":{"stringValue":null}}]`;

@@ -36,6 +36,8 @@ export interface Field {
   /** The fields last seen first inside it and next after it. Senders repeat their order, so these are good guesses. */
   firstInside: Field | undefined;
   next: Field | undefined;
+  /** How many bytes its length took last time. */
+  lengthWidth: number;
 }
 
 export type Fields = NameTable<Field>;
@@ -71,6 +73,7 @@ function describe({ name, number, label, type, typeName }: FieldDescriptor): Fie
     isAttribute: typeName.endsWith('KeyValue'),
     firstInside: undefined,
     next: undefined,
+    lengthWidth: 1,
     repeated: label === 'LABEL_REPEATED',
     fields: kind === 'message' ? jsonFields(typeName) : undefined,
     values: kind === 'enum' ? new Map(valuesOf(typeName).map((each) => [each.name, each.number])) : undefined,

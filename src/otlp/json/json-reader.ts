@@ -22,17 +22,22 @@ const IN_LITERAL = Uint8Array.from({ length: 256 }, (_, byte) => +/[\w.+-]/.test
 const UNICODE_ESCAPES = /^(?:\\u[0-9a-fA-F]{4})(?:\\u[dD][c-fC-F][0-9a-fA-F]{2})?/;
 const BYTE_ORDER_MARK = Buffer.from('\ufeff');
 
-/** Four or more bytes of JSON as words, of which the last may overlap the one before. */
+/**
+ * Four or more bytes of ASCII, cut into pieces that each take one comparison. Eight such bytes read as a
+ * double are never NaN or zero, so they equal only themselves. The last piece may overlap the one before.
+ */
 export interface Phrase {
   length: number;
-  words: number[];
+  pieces: Float64Array;
 }
 
 export function phraseOf(text: string): Phrase {
   const bytes = Buffer.from(text);
   const { length } = bytes;
-  const wordAt = (_: unknown, word: number): number => bytes.readInt32LE(Math.min(4 * word, length - 4));
-  return { length, words: Array.from({ length: Math.ceil(length / 4) }, wordAt) };
+  if (length < 8)
+    return { length, pieces: Float64Array.of(bytes.readInt32LE(0), bytes.readInt32LE(length - 4)) };
+  const pieceAt = (_: unknown, piece: number): number => bytes.readDoubleLE(Math.min(8 * piece, length - 8));
+  return { length, pieces: Float64Array.from({ length: Math.ceil(length / 8) }, pieceAt) };
 }
 
 /**
@@ -70,14 +75,19 @@ export class JsonReader {
   }
 
   /** Moves past these very bytes, if they are what comes next. */
-  skip({ length, words }: Phrase): boolean {
+  skip({ length, pieces }: Phrase): boolean {
     const { view, at } = this;
-    if (length > this.end - at) return false;
-    const last = words.length - 1;
-    for (let word = 0; word < last; word++)
-      if (view.getInt32(at + 4 * word, true) !== words[word]) return false;
-    if (view.getInt32(at + length - 4, true) !== words[last]) return false;
-    this.at = at + length;
+    const end = at + length;
+    if (end > this.end) return false;
+    if (length < 8) {
+      if (view.getInt32(at, true) !== pieces[0] || view.getInt32(end - 4, true) !== pieces[1]) return false;
+    } else {
+      let piece = 0;
+      for (let from = at; from < end - 8; from += 8)
+        if (view.getFloat64(from, true) !== pieces[piece++]) return false;
+      if (view.getFloat64(end - 8, true) !== pieces[piece]) return false;
+    }
+    this.at = end;
     return true;
   }
 

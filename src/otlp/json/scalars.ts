@@ -3,12 +3,15 @@ import type { WireWriter } from './wire-writer.ts';
 
 const HALF = 2 ** 32;
 const MINUS = 0x2d;
-const ZERO = 0x30;
+const FOUR_ZEROS = 0x30303030;
 const NUMBER = /^(?:-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?|NaN|-?Infinity)$/;
 const BASE64 = /^[\w+/-]*={0,2}$/;
-const HEX_DIGITS = Int8Array.from({ length: 256 }, (_, byte) =>
-  '0123456789abcdef'.indexOf(String.fromCharCode(byte).toLowerCase()),
-);
+const HEX_DIGITS = '0123456789abcdefABCDEF';
+/** The byte that two characters stand for, or -1. */
+const HEX_PAIRS = new Int16Array(2 ** 16).fill(-1);
+for (const high of HEX_DIGITS) {
+  for (const low of HEX_DIGITS) HEX_PAIRS[Buffer.from(high + low).readUInt16LE()] = Number(`0x${high}${low}`);
+}
 
 export function isJsonLiteral(text: string): boolean {
   return text === 'true' || text === 'false' || text === 'null' || NUMBER.test(text);
@@ -46,14 +49,13 @@ function encodeText(field: Field, out: WireWriter, start: number, isInteger: boo
 }
 
 function encodeHex(out: WireWriter, start: number): boolean {
-  const { bytes, at: end } = out;
+  const { view, at: end } = out;
   if ((end - start) % 2 !== 0) return false;
   let to = start;
   for (let from = start; from < end; from += 2) {
-    const high = HEX_DIGITS[bytes[from] as number] as number;
-    const low = HEX_DIGITS[bytes[from + 1] as number] as number;
-    if ((high | low) < 0) return false;
-    bytes[to++] = (high << 4) | low;
+    const byte = HEX_PAIRS[view.getUint16(from, true)] as number;
+    if (byte < 0) return false;
+    view.setUint8(to++, byte);
   }
   out.at = to;
   return true;
@@ -61,24 +63,20 @@ function encodeHex(out: WireWriter, start: number): boolean {
 
 /** Plain decimal integers, exact to 64 bits. Two halves cost a fraction of a BigInt for each time stamp. */
 function encodeDigits(field: Field, out: WireWriter, start: number): boolean {
-  const { bytes, at: end } = out;
-  const negative = bytes[start] === MINUS;
+  const { view, at: end } = out;
+  const negative = view.getUint8(start) === MINUS;
   const first = negative ? start + 1 : start;
   if (first >= end) return false;
   let low = 0;
   let roughly = 0;
   for (let at = first; at < end; ) {
-    // Nine digits at a time fit in an integer, whose arithmetic is several times quicker.
-    let group = 0;
-    let scale = 1;
-    for (const groupEnd = Math.min(at + 9, end); at < groupEnd; at++) {
-      const digit = (bytes[at] as number) - ZERO;
-      if (digit < 0 || digit > 9) return false;
-      group = group * 10 + digit;
-      scale *= 10;
-    }
-    low = (Math.imul(low, scale) + group) | 0;
-    roughly = roughly * scale + group;
+    // The first group is the short one, filled up with zeros.
+    const digits = (end - at) % 4 || 4;
+    const group = valueOfDigits((view.getInt32(at, true) ^ FOUR_ZEROS) << (8 * (4 - digits)));
+    if (group < 0) return false;
+    at += digits;
+    low = (Math.imul(low, 10_000) + group) | 0;
+    roughly = roughly * 10_000 + group;
   }
   // The low half is exact, and a double is off by far too little to change the high half.
   const high = Math.round((roughly - (low >>> 0)) / HALF);
@@ -86,6 +84,13 @@ function encodeDigits(field: Field, out: WireWriter, start: number): boolean {
   if (encodeInteger(field, out, low, high, negative)) return true;
   out.at = end;
   return false;
+}
+
+/** The number whose four digits are the word's bytes, from the lowest, or -1 if a byte is over 9. */
+function valueOfDigits(word: number): number {
+  if (((word | (word + 0x06060606)) & 0xf0f0f0f0) !== 0) return -1;
+  const pairs = (Math.imul(word, 10) + (word >>> 8)) & 0x00ff00ff;
+  return (pairs & 0xff) * 100 + (pairs >>> 16);
 }
 
 function encodeInteger(

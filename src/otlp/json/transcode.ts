@@ -95,7 +95,8 @@ class Transcoder {
     if (field.tag < 0x80) out.bytes[out.at++] = field.tag;
     else out.varint(field.tag);
     const isDelimited = (field.tag & 7) === 2;
-    const start = isDelimited ? out.open() : out.at;
+    const { lengthWidth } = field;
+    const start = isDelimited ? out.open(lengthWidth) : out.at;
     if (field.fields !== undefined) {
       if (!field.isAttribute || !this.plainAttribute()) this.object(field.fields, field, depth + 1);
     } else if (field.kind === 'string') json.string(out);
@@ -105,7 +106,7 @@ class Transcoder {
         throw json.error(`${field.name} is not ${field.kind === 'id' ? 'hex' : `a valid ${field.kind}`}`);
       }
     }
-    if (isDelimited) out.close(start);
+    if (isDelimited) field.lengthWidth = out.close(start, lengthWidth);
   }
 
   /** Most of a request is attributes in this one form, read straight through. If it is not that, nothing is read. */
@@ -117,9 +118,9 @@ class Transcoder {
       this.text(KEY_TAG);
       if (json.skip(BEFORE_STRING)) {
         out.bytes[out.at++] = VALUE_TAG;
-        const value = out.open();
+        const value = out.open(1);
         this.text(STRING_TAG);
-        out.close(value);
+        out.close(value, 1);
         if (json.take(CLOSE_OBJECT) && json.take(CLOSE_OBJECT)) return true;
       }
     }
@@ -131,9 +132,9 @@ class Transcoder {
   private text(tag: number): void {
     const { out } = this;
     out.bytes[out.at++] = tag;
-    const start = out.open();
+    const start = out.open(1);
     this.json.restOfString(out);
-    out.close(start);
+    out.close(start, 1);
   }
 
   private ignore(depth: number): void {

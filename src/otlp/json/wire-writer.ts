@@ -47,23 +47,29 @@ export class WireWriter {
     this.at += 8;
   }
 
-  /** Begins a length-delimited payload, betting that its length will fit in one byte. */
-  open(): number {
-    return ++this.at;
+  /** Begins a length-delimited payload, betting that its length will take `width` bytes. */
+  open(width: number): number {
+    this.at += width;
+    return this.at;
   }
 
-  close(start: number): void {
+  /** Returns how many bytes the length took. A lost bet costs a move of the payload. */
+  close(start: number, width: number): number {
     const length = this.at - start;
-    if (length < 0x80) this.bytes[start - 1] = length;
-    else this.closeLong(start, length);
+    if (width !== 1 || length >= 0x80) return this.closeLong(start, width, length);
+    this.bytes[start - 1] = length;
+    return 1;
   }
 
-  private closeLong(start: number, length: number): void {
-    const extra = Math.floor((31 - Math.clz32(length)) / 7);
-    this.ensure(extra);
-    this.bytes.copyWithin(start + extra, start, this.at);
-    this.at = start - 1;
+  private closeLong(start: number, bet: number, length: number): number {
+    const width = 1 + Math.floor((31 - Math.clz32(length | 1)) / 7);
+    if (width !== bet) {
+      this.ensure(width);
+      this.bytes.copyWithin(start + width - bet, start, this.at);
+    }
+    this.at = start - bet;
     this.varint(length);
     this.at += length;
+    return width;
   }
 }

@@ -1,0 +1,26 @@
+// V8's defaults suit a program that makes many small objects. Ours makes few, and goes through large buffers.
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
+
+const COLLECT_EVERY_BYTES = 8 * 2 ** 20;
+
+let collect: ((options: { type: 'minor' }) => void) | undefined;
+let uncollectedBytes = 0;
+
+/** It holds for the whole process. V8 reads these flags afresh at each collection, so they can be set late. */
+export function tuneGarbageCollection(): void {
+  // Left to itself, it lets a shard's heap grow fourfold, yet marks the receiver's after every few requests.
+  setFlagsFromString('--heap-growing-percent=100');
+  // So little survives that helper threads spend more in waiting for work than in doing it.
+  setFlagsFromString('--no-parallel-scavenge');
+  setFlagsFromString('--expose-gc');
+  collect = runInNewContext('gc');
+}
+
+/** Frees request bodies by minor collections. They would otherwise pile up until a major one. */
+export function noteSpentBytes(bytes: number): void {
+  uncollectedBytes += bytes;
+  if (uncollectedBytes < COLLECT_EVERY_BYTES) return;
+  uncollectedBytes = 0;
+  collect?.({ type: 'minor' });
+}

@@ -29,5 +29,5 @@ try {
   if (!(error instanceof GraphRecursionError)) throw error;
   console.log('The graph gave up at its step limit.');
 } finally {
-  await provider.shutdown();
+  await provider.shutdown().catch((error) => console.error(`The last spans were not delivered: ${error}`));
 }

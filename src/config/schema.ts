@@ -1,7 +1,7 @@
 // The one source of the configuration's types, its defaults and config.example.yaml.
 import { z } from 'zod';
 import { DETECTION_TYPES, SEVERITIES } from '../detect/finding.ts';
-import { addressOf, isLoopback } from '../support/address.ts';
+import { checkListeners } from './listeners.ts';
 import * as value from './values.ts';
 
 const section = <Shape extends z.ZodRawShape>(shape: Shape) =>
@@ -164,27 +164,5 @@ export type Rule = Config['rules'][number];
 export type ResolverConfig = Config['resolvers'][number];
 export type WebhookConfig = Extract<ResolverConfig, { type: 'escalate' }>;
 export type ExporterConfig = z.output<typeof exporter>;
-
-function checkListeners({ receivers, auth, exporters }: Config, context: z.RefinementCtx): void {
-  const backend = exporters?.otlp && addressOf(exporters.otlp.endpoint);
-  for (const [protocol, { endpoint }] of Object.entries(receivers.otlp.protocols)) {
-    const { host, port } = endpoint;
-    if (auth === undefined && !isLoopback(host)) {
-      const path = ['receivers', 'otlp', 'protocols', protocol, 'endpoint'];
-      context.addIssue({ code: 'custom', path, message: 'beyond loopback, set auth.token, or "auth: none"' });
-    }
-    const hearsLoopback = host === 'localhost' || host === '0.0.0.0' || host === '::';
-    const isOurs = (other: string): boolean =>
-      other === host || (hearsLoopback && isLoopback(other)) || (other === 'localhost' && isLoopback(host));
-    if (backend?.port === port && isOurs(backend.host)) {
-      const path = ['exporters', 'otlp', 'endpoint'];
-      context.addIssue({
-        code: 'custom',
-        path,
-        message: 'this is our own receiver, so spans would go round for ever',
-      });
-    }
-  }
-}
 
 export const configSchema = shape.superRefine(checkListeners, { when: ({ issues }) => issues.length === 0 });

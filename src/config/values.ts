@@ -83,7 +83,7 @@ export const backendUrl = parsed(
 
 /** The signing key. https://www.standardwebhooks.com */
 export const webhookSecret = parsed(
-  `whsec_ followed by ${MIN_SECRET_BYTES} or more bytes in base64`,
+  `whsec_ followed by ${MIN_SECRET_BYTES} or more bytes in base64, as from: echo whsec_$(openssl rand -base64 32)`,
   (value) => {
     const key = Buffer.from(/^whsec_([A-Za-z0-9+/]+={0,2})$/.exec(value)?.[1] ?? '', 'base64');
     return key.length >= MIN_SECRET_BYTES ? key : undefined;

@@ -40,7 +40,7 @@ export interface Step {
   /** Shared by the same round of every invocation of one graph. */
   stage: number;
   failed: boolean;
-  /** A tool's result says that something is still under way. */
+  /** A tool's result or a node's update says that something is still under way. */
   pending: boolean;
 }
 

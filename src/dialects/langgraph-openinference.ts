@@ -17,8 +17,11 @@ const TOOL_NAME = attributeKey('tool.name');
 
 const TOOLS_NODE = 'tools';
 /** The nodes that LangGraph's prebuilt agents are made of. They are parts of an agent, not agents. */
-const AGENT_PART =
-  /^(?:agent|model|model_request|call_model|tools|(?:pre|post)_model_hook|generate_structured_response|\d+|.*\.(?:before|after)_(?:model|agent))$/;
+const AGENT_PART = /^(?:agent|model|model_request|call_model|tools|generate_structured_response|\d+)$/;
+/** So are hooks and middleware. They count calls and condense history, which is none of the agent's work. */
+const HOOK = /^(?:pre|post)_model_hook$|\.(?:before|after)_(?:model|agent)$/;
+/** What a prebuilt agent says in the model's place as it runs out of steps. The loop has not been left. */
+const OUT_OF_STEPS = 'Sorry, need more steps to process this request.';
 /** Handoffs and pauses for a person are thrown, and so marked as errors. */
 const CONTROL_FLOW =
   /^\W*(?:ParentCommand|GraphInterrupt|NodeInterrupt)\b|\n(?:ParentCommand|GraphInterrupt)\b/;
@@ -49,9 +52,10 @@ export const langGraphOpenInference: Dialect = {
     const place = placeOf(node, metadata);
     // Python gives the kind AGENT to anything with "agent" in its name, tools included.
     const isTool = kind === 'TOOL' || (kind === 'AGENT' && node === TOOLS_NODE && span.name !== node);
+    const product = (): Product => (HOOK.test(node) ? NOTHING : outputOf(span));
     if (isTool) readTool(span, place, sink);
-    else if (kind === 'LLM') emitStep(span, 'model', place, outputOf(span), sink);
-    else if (span.name === node) readNode(span, place, Number(metadata.langgraph_step), sink);
+    else if (kind === 'LLM') emitStep(span, 'model', place, product(), sink);
+    else if (span.name === node) readNode(span, place, product(), Number(metadata.langgraph_step), sink);
     return true;
   },
 };
@@ -65,7 +69,7 @@ function placeOf(node: string, metadata: JsonObject): Place {
   const { langgraph_checkpoint_ns: stated, langgraph_step: step } = metadata;
   const namespace = typeof stated === 'string' ? stated : node;
   const nodes = namespace.split('|').map((segment) => segment.split(':', 1)[0] as string);
-  const innermost = nodes.findLastIndex((name) => !AGENT_PART.test(name));
+  const innermost = nodes.findLastIndex((name) => !AGENT_PART.test(name) && !HOOK.test(name));
   // An agent called as a tool has its own name, which is nearer than the node of its caller.
   const isCalled = nodes.slice(innermost + 1, -1).includes(TOOLS_NODE);
   const name = isCalled
@@ -87,8 +91,13 @@ function readRun(span: SpanCursor, metadata: JsonObject, sink: EventSink): boole
   return true;
 }
 
-function readNode(span: SpanCursor, place: Place, stepNumber: number, sink: EventSink): void {
-  const output = outputOf(span);
+function readNode(
+  span: SpanCursor,
+  place: Place,
+  output: Product,
+  stepNumber: number,
+  sink: EventSink,
+): void {
   const relaysTools = output.messages.length > 0 && output.messages.every(({ role }) => role === 'tool');
   const isToolNode = span.name === TOOLS_NODE || (relaysTools && /tool|action/i.test(span.name));
   emitStep(span, isToolNode ? 'tool_node' : 'node', place, output, sink);
@@ -122,10 +131,11 @@ function emitStep(
   output: Product,
   sink: EventSink,
 ): void {
-  if (output.text === '') return;
+  if (output.text === '' || output.text === OUT_OF_STEPS) return;
   const event = sink.create('step', span.endTime + (kind === 'model' ? 0 : NODE_DELAY_MS), place.agent);
   event.digest = digestOf(output.text);
   event.step = stepOf(span, kind, place);
+  event.step.pending = kind === 'node' && output.messages.length === 0 && saysPending(output.text ?? '');
   if (place.agent === UNNAMED && kind === 'node') event.label = nameFrom(output.messages.at(-1)?.name);
   sink.emit(event);
 }
@@ -136,7 +146,7 @@ function stepOf(span: SpanCursor, kind: Step['kind'], { round, stage }: Place): 
 
 function outputOf(span: SpanCursor): Product {
   const output = span.text(OUTPUT);
-  if (output !== undefined) return productOf(output, 'result');
+  if (output !== undefined) return productOf(output, 'result', () => span.text(INPUT));
   const error = span.is(Flag.Failed) ? span.statusMessage : '';
   if (CONTROL_FLOW.test(error)) return NOTHING;
   // The first line only: a stack trace follows.

@@ -67,6 +67,10 @@ test.each([
     'detectors:\n  livelock: { window: 3 }',
     'config:2: detectors.livelock.window: must be greater than min_repeats',
   ],
+  [
+    'admin:\n  endpoint: localhost:4318',
+    'config:2: admin.endpoint: receivers.otlp.protocols.http.endpoint has',
+  ],
   ['limits: { memory: 1MiB }', 'config:1: limits.memory: must be between'],
   ['exporters:\n  otlp:\n    endpoint: http://backend', 'config:2: exporters.otlp.forward: is required'],
   [

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { productOf } from '../../src/dialects/content/product.ts';
+import { saysPending } from '../../src/dialects/content/tool-result.ts';
 
 const textOf = (value, role = 'result') =>
   productOf(typeof value === 'string' ? value : JSON.stringify(value), role).text;
@@ -22,6 +23,11 @@ test.each([
     { ok: false, request_id: 'x', checkedAt: 1, retries: 1 },
     { retries: 2, checkedAt: 2, request_id: 'y', ok: false },
   ],
+  ...['llm_calls', 'loop_step', 'searchAttempts', 'run_model_call_count', 'num_steps'].map((key) => [
+    `changes in ${key}`,
+    { ok: false, [key]: 1 },
+    { ok: false, [key]: 2 },
+  ]),
   ["Python's message ids and usage", { messages: [python('No.', 'a')] }, { messages: [python('No.', 'bb')] }],
   ['history', [ask, python('No.', 'a')], [ask, python('Maybe.', 'a'), python('No.', 'b')]],
 ])('%s are not news', (_, first, second) => {
@@ -34,6 +40,13 @@ test.each([
   ['percentages', { progress: '40%' }, { progress: '55%' }],
   ['dates', 'Report for 2027-01-03', 'Report for 2027-01-04'],
   ['cursors', { next: '2027-01-04T10:00:01Z' }, { next: '2027-01-04T11:00:01Z' }],
+  ['places in a plan', { ok: true, current_step: 1 }, { ok: true, current_step: 2 }],
+  ['tallies of work', { ok: true, completed_steps: 1 }, { ok: true, completed_steps: 2 }],
+  [
+    'ids in a path',
+    'Read in/6b04f3d0-a8bf-49c7-b311-1081b002f9df.pdf',
+    'Read in/00000000-a8bf-49c7-b311-1081b002f9df.pdf',
+  ],
   ['record ids', { id: 17 }, { id: 18 }],
   [
     'questions with the same answer',
@@ -55,4 +68,28 @@ test.each([
   ['too deep', `${'['.repeat(10_000)}1${']'.repeat(10_000)}`],
 ])('content that is %s cannot be compared', (_, value) => {
   expect(textOf(value)).toBeUndefined();
+});
+
+test.each([
+  ['a list of work', { items: ['a', 'b', 'c'] }, true],
+  ['a list that it has gone past', { items: ['a'] }, false],
+  ['a log of its own laps', { log: ['Attempt 1 failed', 'Attempt 2 failed', 'Attempt 3 failed'] }, false],
+  ['a history', { chat: [ask, python('No.', 'a'), python('Never.', 'b')] }, false],
+])('whether "iteration" is news beside %s', (_, state, isNews) => {
+  const at = (iteration) =>
+    productOf(JSON.stringify({ ok: true, iteration }), 'result', () => JSON.stringify(state)).text;
+  expect(at(2) !== at(3)).toBe(isNews);
+});
+
+test.each([
+  ['running', true],
+  ['Job 12 running.', true],
+  ['The export is still processing your file', true],
+  ['Status: PENDING approval', true],
+  ['Waiting for a runner', true],
+  ['Job 7 in progress on host 2', true],
+  ['The best running shoes of the year', false],
+  ['No guide to image processing libraries found', false],
+])('whether "%s" is a pending status', (result, isPending) => {
+  expect(saysPending(result)).toBe(isPending);
 });

@@ -49,7 +49,7 @@ const speaker = (reply) => {
   return async ({ messages }) => ({ messages: [await model.invoke(messages)] });
 };
 
-function toolUser(result, { calls = 8, args = () => ({ query: 'x' }), name } = {}) {
+function toolUser(result, { calls = 8, args = () => ({ query: 'x' }), ...options } = {}) {
   let count = 0;
   const lookUp = tool(async () => result(count++), {
     name: 'look_up',
@@ -57,7 +57,7 @@ function toolUser(result, { calls = 8, args = () => ({ query: 'x' }), name } = {
     schema: z.looseObject({}),
   });
   const llm = new Scripted((at) => (at < calls ? { name: 'look_up', args: args(at) } : 'Done.'));
-  return createReactAgent({ llm, tools: [lookUp], name });
+  return createReactAgent({ llm, tools: [lookUp], ...options });
 }
 
 const ring = (nodes, state = MessagesAnnotation) => {
@@ -123,7 +123,22 @@ describe('stuck', () => {
 
   test('a tool that keeps failing', async () => {
     const fail = () => Promise.reject(new Error('still pending approval'));
-    expect(alarms(await judge(toolUser(fail)))).toMatchObject([{ agents: ['look_up'] }]);
+    expect(alarms(await judge(toolUser(fail)))).toMatchObject([
+      { agents: ['look_up'], summary: 'An unnamed agent called look_up 8 times with the same result.' },
+    ]);
+  });
+
+  test("a hook's bookkeeping does not hide its agent's loop", async () => {
+    let seen = 0;
+    const preModelHook = () => ({ llmInputMessages: [new AIMessage(`A summary of ${seen++} messages.`)] });
+    const graph = toolUser(() => 'No results.', { name: 'librarian', preModelHook });
+    expect(alarms(await judge(graph))).toMatchObject([{ tool: 'look_up' }]);
+  });
+
+  test('an agent that runs out of steps has not found new work', async () => {
+    const giveUp = 'Sorry, need more steps to process this request.';
+    const agent = ({ messages }) => ({ messages: [new AIMessage(messages.length < 30 ? 'Again.' : giveUp)] });
+    expect((await judge(ring({ agent }))).detections).toMatchObject([{ resolution: 'workflow_ended' }]);
   });
 
   test('an agent goes by its tool until the root names it, and keeps its id', async () => {
@@ -195,6 +210,22 @@ describe('healthy', () => {
     const pipeline = await judge(graph());
     expect(pipeline.detections.filter(({ type }) => type === 'livelock')).toEqual([]);
     expect(alarms(pipeline)).toEqual([]);
+  });
+
+  test('a node that works through a list, with the same word for each item', async () => {
+    const state = Annotation.Root({ items: Annotation(), iteration: Annotation(), status: Annotation() });
+    const graph = ring({ work: ({ iteration }) => ({ status: 'ok', iteration: iteration + 1 }) }, state);
+    expect((await judge(graph, { items: [...'abcdefghijkl'], iteration: 0 }, 12)).detections).toEqual([]);
+  });
+
+  test('nodes that poll with no tool', async () => {
+    const state = Annotation.Root({ status: Annotation() });
+    const graph = ring({ rest: () => ({}), check: () => ({ status: 'pending' }) }, state);
+    const { announced } = await judge(graph, { status: '' }, 16);
+    expect(announced.find(({ type }) => type === 'livelock')).toMatchObject({
+      severity: 'info',
+      summary: 'check polled 8 times with no change.',
+    });
   });
 
   test('many questions in one trace, with one answer', async () => {

@@ -31,12 +31,12 @@ function describeLivelock(
   const standIn = (members.length < 2 && (runName || tool)) || UNNAMED;
   const nameOf = (agent: string): string => (agent === UNNAMED && episode.trigger.step ? standIn : agent);
   const agents = members.length > 0 ? members.map(nameOf) : [standIn];
+  const alone = agents.length === 1 ? agents[0] : undefined;
 
-  let summary = `${listNames(agents)} went through the same exchange ${laps} times with nothing new.`;
-  if (isPoll) summary = `${listNames(agents)} polled ${tool} ${laps} times with no change.`;
-  else if (agents.length === 1 && tool)
-    summary = `${agents[0]} called ${tool} ${laps} times with the same result.`;
-  else if (agents.length === 1) summary = `${agents[0]} produced the same output ${laps} times.`;
+  let deed = `went through the same exchange ${laps} times with nothing new`;
+  if (isPoll) deed = `polled ${tool === null ? '' : `${tool} `}${laps} times with no change`;
+  else if (alone && tool) deed = `called ${tool} ${laps} times with the same result`;
+  else if (alone) deed = `produced the same output ${laps} times`;
   return {
     type: 'livelock',
     certainty: 'exact',
@@ -44,9 +44,9 @@ function describeLivelock(
     agents,
     tool,
     laps,
-    summary,
+    summary: `${alone === tool ? 'An unnamed agent' : listNames(agents)} ${deed}.`,
     evidence: pattern.slice(0, MAX_EVIDENCE).map((event) => ({
-      agent: nameOf(event.agent) || null,
+      agent: nameOf(event.agent) || (alone ?? null),
       step: event.step?.kind ?? 'send',
       target: event.target || null,
       tool: event.step?.kind === 'tool' ? event.label : null,

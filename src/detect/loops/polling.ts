@@ -4,9 +4,13 @@ const SLOW_BEAT_MS = 30_000;
 const SLEEP_TOOL =
   /(?:^|[^a-z])(?:sleep|pause|delay)|^wait(?:_?(?:for_?)?(?:seconds?|secs?|ms|minutes?|time))?$/i;
 
-/** One tool giving the same error-free result, with a pending status, a sleep in the lap or a slow beat. */
+/**
+ * One tool giving the same error-free result, with a pending status, a sleep in the lap or a slow beat.
+ * Nodes that call no tool and no model may be doing the same by themselves.
+ */
 export function isPolling(lap: readonly Event[], beatMs: number): boolean {
-  const calls = lap.filter(({ step }) => step?.kind === 'tool');
+  const isPlainCode = lap.every(({ step }) => step?.kind === 'node');
+  const calls = isPlainCode ? lap : lap.filter(({ step }) => step?.kind === 'tool');
   const probes = calls.filter(({ label }) => !SLEEP_TOOL.test(label));
   if (calls.length === 0 || calls.some(({ step }) => step?.failed)) return false;
   if (probes.some(({ label }) => label !== probes[0]?.label)) return false;

@@ -1,3 +1,4 @@
+import { countsLaps } from './counters.ts';
 import { isObject, type JsonObject, type Message, messageOf, unwrap } from './langchain.ts';
 import { isVolatileField, type Role, withoutVolatile } from './volatile.ts';
 
@@ -11,14 +12,28 @@ export interface Product {
   messages: Message[];
 }
 
-export function productOf(attribute: string, role: Role): Product {
-  const reader = new ProductReader();
+/** @param state gives the JSON that the step was handed. Few products need it. */
+export function productOf(attribute: string, role: Role, state?: () => string | undefined): Product {
+  let itemCount: number | undefined;
+  const reader = new ProductReader(() => (itemCount ??= itemCountOf(parseJson(state?.() ?? 'null'))));
   // The whole value failing to parse means that the SDK's length limit has cut it.
   const isJson = role === 'result' && looksLikeJson(attribute);
   const value = isJson ? parseJson(attribute) : attribute;
   reader.read(value, role, 0);
   const isOpaque = reader.isOpaque || value === undefined;
   return { text: isOpaque ? undefined : reader.parts.join('\n'), messages: reader.messages };
+}
+
+/** The most different items in any one list of a state. Messages are history, and no list of work. */
+function itemCountOf(state: unknown): number {
+  const textOf = (item: unknown): string => {
+    const reader = new ProductReader(() => 0);
+    reader.read(item, 'result', 0);
+    return reader.parts.join('\n');
+  };
+  return Object.values(isObject(state) ? state : {})
+    .filter((value): value is unknown[] => Array.isArray(value) && !value.some(messageOf))
+    .reduce((most, list) => Math.max(most, new Set(list.map(textOf)).size), 0);
 }
 
 const looksLikeJson = (text: string): boolean => text[0] === '{' || text[0] === '[';
@@ -35,6 +50,11 @@ class ProductReader {
   readonly parts: string[] = [];
   readonly messages: Message[] = [];
   isOpaque = false;
+  private readonly itemCount: () => number;
+
+  constructor(itemCount: () => number) {
+    this.itemCount = itemCount;
+  }
 
   read(value: unknown, role: Role, depth: number): void {
     if (value === null || value === undefined || value === '') return;
@@ -77,9 +97,11 @@ class ProductReader {
     // A model's content block repeats its tool call, under a fresh id.
     const isBlock = value.type === 'tool_use' || value.type === 'tool_call' || value.type === 'function_call';
     for (const key of Object.keys(value).sort()) {
-      if (isVolatileField(key, value[key], role) || (isBlock && key.endsWith('id'))) continue;
+      const field = value[key];
+      if (isVolatileField(key, role) || (isBlock && key.endsWith('id'))) continue;
+      if (typeof field === 'number' && countsLaps(key, field, role, this.itemCount)) continue;
       if (key !== 'messages') this.parts.push(key);
-      this.read(value[key], role, depth + 1);
+      this.read(field, role, depth + 1);
     }
   }
 

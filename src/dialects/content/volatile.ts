@@ -2,7 +2,8 @@
 // amounts and dates are not listed: those are how real progress shows.
 
 const COUNTER = String.raw`\b(?:attempt|retry|try|iteration|round|check(?= ?#))\s?(?:#|no\.|number|:|=)?\s?\d+(?: ?(?:of|/) ?\d+)?`;
-const UUID = String.raw`\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b`;
+/** One in a path names a thing. */
+const UUID = String.raw`\b(?<!/)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b`;
 const CALL_ID = String.raw`\b(?:call|chatcmpl|req|msg|run|toolu)[-_](?=[a-z]{0,24}\d)[a-z0-9]{6,64}\b`;
 const TIMESTAMP = String.raw`\b(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[+-]\d\d:?\d\d)?`;
 const DURATION = String.raw`\b\d{1,9}(?:\.\d{1,9})? ?(?:ms|milliseconds?|s|secs?|seconds?)\b`;
@@ -10,8 +11,6 @@ const DURATION = String.raw`\b\d{1,9}(?:\.\d{1,9})? ?(?:ms|milliseconds?|s|secs?
 const COUNTERS = new RegExp(COUNTER, 'gi');
 const INCIDENTALS = new RegExp([COUNTER, UUID, CALL_ID, TIMESTAMP, DURATION].join('|'), 'gi');
 
-const COUNTER_KEY =
-  /^(?:(?:num|n|current)_?)?(?:attempts?|retry|retries|tries|iterations?|rounds?|revisions?|loops?|laps?|turns?|hops?|steps?)(?:_?(?:count|counter|number|num|no|left|remaining))?$/i;
 const REQUEST_KEY = /^(?:request|req|trace|span|correlation|run|tool_?call|idempotency)_?(?:id|key)$/i;
 const TIMING_KEY =
   /^(?:timestamp|time|ts|now|usage|(?:elapsed|duration|latency|took)\w*)$|_at$|[a-z]At$|_ms$|[a-z]Ms$/;
@@ -19,9 +18,7 @@ const TIMING_KEY =
 /** Arguments say what is asked for, so an id or a time among them may well be the point of the call. */
 export type Role = 'arguments' | 'result';
 
-export function isVolatileField(key: string, value: unknown, role: Role): boolean {
-  if (typeof value === 'number' && COUNTER_KEY.test(key))
-    return role === 'result' || /attempt|retr/i.test(key);
+export function isVolatileField(key: string, role: Role): boolean {
   return REQUEST_KEY.test(key) || (role === 'result' && TIMING_KEY.test(key));
 }
 

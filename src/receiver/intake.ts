@@ -77,7 +77,7 @@ export class Intake {
   }
 
   private async process({ signal, body, original }: ExportRequest): Promise<Outcome> {
-    const protobuf = original?.encoding === 'json' ? [jsonToProtobuf(signal, joined(body))] : body;
+    const protobuf = original?.encoding === 'json' ? [jsonToProtobuf(signal, body)] : body;
     if (signal !== 'traces') checkFraming(joined(protobuf));
     const detection = signal === 'traces' ? this.detect(protobuf) : ACCEPTED;
     if (this.options.forward === undefined) return detection;

@@ -13,7 +13,7 @@ function toJson(request, indent) {
   return JSON.stringify(request, replace, indent);
 }
 
-const transcode = (json) => Buffer.from(jsonToProtobuf('traces', Buffer.from(json)));
+const transcode = (json) => Buffer.from(jsonToProtobuf('traces', [Buffer.from(json)]));
 const canonical = (bytes) => encode('TraceRequest', decode('TraceRequest', bytes)).toString('hex');
 const oneSpan = (fields) =>
   spansOf(transcode(`{"resourceSpans":[{"scopeSpans":[{"spans":[{${fields}}]}]}]}`))[0];
@@ -41,7 +41,7 @@ test('damaged JSON is refused, unless JSON.parse takes it too', () => {
     damaged(traceRequest.map((request) => Buffer.from(toJson(request)))),
     (bytes) => {
       try {
-        jsonToProtobuf('traces', bytes);
+        jsonToProtobuf('traces', [bytes.subarray(0, 9), bytes.subarray(9)]);
       } catch (error) {
         expect(error).toBeInstanceOf(DecodeError);
         return;

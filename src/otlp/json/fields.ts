@@ -32,6 +32,7 @@ export interface Field {
   values: Map<string, number> | undefined;
   /** Its key as nearly every sender writes it, from the opening quote to the colon. */
   key: Phrase;
+  /** A KeyValue whose tag takes one byte, as all of OTLP's do. */
   isAttribute: boolean;
   /** The fields last seen first inside it and next after it. Senders repeat their order, so these are good guesses. */
   firstInside: Field | undefined;
@@ -70,7 +71,7 @@ function describe({ name, number, label, type, typeName }: FieldDescriptor): Fie
     kind,
     tag: (number << 3) | WIRE_TYPES[kind],
     key: phraseOf(`"${name}":`),
-    isAttribute: typeName.endsWith('KeyValue'),
+    isAttribute: typeName.endsWith('KeyValue') && number < 16,
     firstInside: undefined,
     next: undefined,
     lengthWidth: 1,

@@ -18,6 +18,13 @@ for (const [letter, meaning] of ['""', '\\\\', '//', 'b\b', 'f\f', 'n\n', 'r\r',
   ESCAPES[code(letter as string)] = code(meaning as string);
 }
 
+const HEX_DIGITS = '0123456789abcdefABCDEF';
+/** The byte that two characters stand for, or -1. */
+const HEX_PAIRS = new Int16Array(2 ** 16).fill(-1);
+for (const high of HEX_DIGITS) {
+  for (const low of HEX_DIGITS) HEX_PAIRS[Buffer.from(high + low).readUInt16LE()] = Number(`0x${high}${low}`);
+}
+
 const IN_LITERAL = Uint8Array.from({ length: 256 }, (_, byte) => +/[\w.+-]/.test(String.fromCharCode(byte)));
 const UNICODE_ESCAPES = /^(?:\\u[0-9a-fA-F]{4})(?:\\u[dD][c-fC-F][0-9a-fA-F]{2})?/;
 const BYTE_ORDER_MARK = Buffer.from('\ufeff');
@@ -172,6 +179,23 @@ export class JsonReader {
     if (escapes === undefined) throw this.error('a string is malformed or does not end');
     out.at += out.bytes.write(JSON.parse(`"${escapes}"`), out.at);
     this.at += escapes.length - 1;
+  }
+
+  /** Writes the bytes that a string of hex digits stands for. False if it is any other string. */
+  hex(out: WireWriter): boolean {
+    this.expect(QUOTE);
+    const { view: input, end } = this;
+    const output = out.view;
+    let from = this.at;
+    let to = out.at;
+    for (; from + 2 <= end; from += 2) {
+      const byte = HEX_PAIRS[input.getUint16(from, true)] as number;
+      if (byte < 0) break;
+      output.setUint8(to++, byte);
+    }
+    out.at = to;
+    this.at = from + 1;
+    return from < end && input.getUint8(from) === QUOTE;
   }
 
   /** Copies a scalar to `out` as text, quoted or not: OTLP senders write numbers both ways. */

@@ -6,12 +6,6 @@ const MINUS = 0x2d;
 const FOUR_ZEROS = 0x30303030;
 const NUMBER = /^(?:-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?|NaN|-?Infinity)$/;
 const BASE64 = /^[\w+/-]*={0,2}$/;
-const HEX_DIGITS = '0123456789abcdefABCDEF';
-/** The byte that two characters stand for, or -1. */
-const HEX_PAIRS = new Int16Array(2 ** 16).fill(-1);
-for (const high of HEX_DIGITS) {
-  for (const low of HEX_DIGITS) HEX_PAIRS[Buffer.from(high + low).readUInt16LE()] = Number(`0x${high}${low}`);
-}
 
 export function isJsonLiteral(text: string): boolean {
   return text === 'true' || text === 'false' || text === 'null' || NUMBER.test(text);
@@ -22,7 +16,6 @@ export function isJsonLiteral(text: string): boolean {
  * @returns false if the text is not a value of the field's kind
  */
 export function encodeScalar(field: Field, out: WireWriter, start: number): boolean {
-  if (field.kind === 'id') return encodeHex(out, start);
   const isInteger = field.kind !== 'bytes' && field.kind !== 'bool' && field.kind !== 'double';
   return (isInteger && encodeDigits(field, out, start)) || encodeText(field, out, start, isInteger);
 }
@@ -46,19 +39,6 @@ function encodeText(field: Field, out: WireWriter, start: number, isInteger: boo
     return encodeInteger(field, out, size % HALF, Math.floor(size / HALF), value < 0);
   }
   return !isInteger;
-}
-
-function encodeHex(out: WireWriter, start: number): boolean {
-  const { view, at: end } = out;
-  if ((end - start) % 2 !== 0) return false;
-  let to = start;
-  for (let from = start; from < end; from += 2) {
-    const byte = HEX_PAIRS[view.getUint16(from, true)] as number;
-    if (byte < 0) return false;
-    view.setUint8(to++, byte);
-  }
-  out.at = to;
-  return true;
 }
 
 /** Plain decimal integers, exact to 64 bits. Two halves cost a fraction of a BigInt for each time stamp. */

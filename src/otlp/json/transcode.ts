@@ -1,3 +1,4 @@
+import { joined, lengthOf } from '../../support/chunks.ts';
 import { KEY_TAG, STRING_TAG, VALUE_TAG } from '../rows.ts';
 import { REQUEST_MESSAGES, type Signal } from '../schema.ts';
 import { type Field, type Fields, jsonFields } from './fields.ts';
@@ -18,13 +19,15 @@ const MAX_DEPTH = 100;
 /** More than a tag and any one number take. */
 const FIELD_ROOM = 32;
 
-/** A larger output buffer is not kept for the next request. */
+/** A larger buffer is not kept for the next request. */
 const MAX_KEPT_BYTES = 4 * 2 ** 20;
 
 const BEFORE_KEY = phraseOf('{"key":"');
 const BEFORE_STRING = phraseOf(',"value":{"stringValue":"');
 
-let kept = new WireWriter(0);
+// Buffers that are used again are still in the processor's cache, and leave no garbage.
+let keptInput = Buffer.alloc(0);
+let keptOutput = new WireWriter(0);
 
 /**
  * Rewrites an OTLP/JSON request as protobuf in one pass, so that both encodings share one scanner.
@@ -32,13 +35,23 @@ let kept = new WireWriter(0);
  * @returns bytes that are valid until the next call
  * @throws DecodeError
  */
-export function jsonToProtobuf(signal: Signal, json: Buffer): Buffer {
+export function jsonToProtobuf(signal: Signal, chunks: readonly Buffer[]): Buffer {
+  const json = join(chunks);
   const capacity = json.length + 2 * FIELD_ROOM;
-  const out = kept.capacity >= capacity ? kept : new WireWriter(capacity);
+  const out = keptOutput.capacity >= capacity ? keptOutput : new WireWriter(capacity);
   out.at = 0;
   new Transcoder(json, out).request(jsonFields(REQUEST_MESSAGES[signal]));
-  if (out.capacity <= MAX_KEPT_BYTES) kept = out;
+  if (out.capacity <= MAX_KEPT_BYTES) keptOutput = out;
   return out.bytes.subarray(0, out.at);
+}
+
+function join(chunks: readonly Buffer[]): Buffer {
+  const length = lengthOf(chunks);
+  if (length > MAX_KEPT_BYTES) return joined(chunks);
+  if (length > keptInput.length) keptInput = Buffer.allocUnsafe(length);
+  let at = 0;
+  for (const chunk of chunks) at += chunk.copy(keptInput, at);
+  return keptInput.subarray(0, length);
 }
 
 class Transcoder {
@@ -72,7 +85,7 @@ class Transcoder {
       else if (json.skipNull()) continue;
       else if (!field.repeated) this.value(field, depth);
       else if (json.begin(OPEN_ARRAY, CLOSE_ARRAY)) {
-        do this.value(field, depth);
+        do if (!field.isAttribute || !this.plainAttribute(field.tag, depth)) this.value(field, depth);
         while (json.more(CLOSE_ARRAY));
       }
     } while (json.more(CLOSE_OBJECT));
@@ -97,30 +110,30 @@ class Transcoder {
     const isDelimited = (field.tag & 7) === 2;
     const { lengthWidth } = field;
     const start = isDelimited ? out.open(lengthWidth) : out.at;
-    if (field.fields !== undefined) {
-      if (!field.isAttribute || !this.plainAttribute()) this.object(field.fields, field, depth + 1);
-    } else if (field.kind === 'string') json.string(out);
-    else {
+    if (field.fields !== undefined) this.object(field.fields, field, depth + 1);
+    else if (field.kind === 'string') json.string(out);
+    else if (field.kind === 'id') {
+      if (!json.hex(out)) throw json.error(`${field.name} is not hex`);
+    } else {
       json.scalar(out);
-      if (!encodeScalar(field, out, start)) {
-        throw json.error(`${field.name} is not ${field.kind === 'id' ? 'hex' : `a valid ${field.kind}`}`);
-      }
+      if (!encodeScalar(field, out, start)) throw json.error(`${field.name} is not a valid ${field.kind}`);
     }
     if (isDelimited) field.lengthWidth = out.close(start, lengthWidth);
   }
 
   /** Most of a request is attributes in this one form, read straight through. If it is not that, nothing is read. */
-  private plainAttribute(): boolean {
+  private plainAttribute(tag: number, depth: number): boolean {
     const { json, out } = this;
     const from = json.at;
-    const to = out.at;
+    const to = this.makeRoom(depth);
     if (json.skip(BEFORE_KEY)) {
+      const attribute = out.openShort(tag);
       this.text(KEY_TAG);
       if (json.skip(BEFORE_STRING)) {
-        out.bytes[out.at++] = VALUE_TAG;
-        const value = out.open(1);
+        const value = out.openShort(VALUE_TAG);
         this.text(STRING_TAG);
         out.close(value, 1);
+        out.close(attribute, 1);
         if (json.take(CLOSE_OBJECT) && json.take(CLOSE_OBJECT)) return true;
       }
     }
@@ -131,8 +144,7 @@ class Transcoder {
 
   private text(tag: number): void {
     const { out } = this;
-    out.bytes[out.at++] = tag;
-    const start = out.open(1);
+    const start = out.openShort(tag);
     this.json.restOfString(out);
     out.close(start, 1);
   }

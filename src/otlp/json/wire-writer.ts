@@ -53,11 +53,19 @@ export class WireWriter {
     return this.at;
   }
 
+  /** Begins a field whose tag takes one byte, betting that its length will too. */
+  openShort(tag: number): number {
+    const { at } = this;
+    this.view.setUint8(at, tag);
+    this.at = at + 2;
+    return at + 2;
+  }
+
   /** Returns how many bytes the length took. A lost bet costs a move of the payload. */
   close(start: number, width: number): number {
     const length = this.at - start;
     if (width !== 1 || length >= 0x80) return this.closeLong(start, width, length);
-    this.bytes[start - 1] = length;
+    this.view.setUint8(start - 1, length);
     return 1;
   }
 

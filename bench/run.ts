@@ -62,12 +62,16 @@ async function checkDetectorsRan(admin: string): Promise<void> {
 async function measure(transport: Transport, templates: Template[]): Promise<Result[]> {
   const servers = await Promise.all([startServer('sidecar'), startServer('stock')]);
   const runs = servers.map((server) => ({ server, sender: transport.connect(server.addresses), spans: 0 }));
-  // Code that runs once for each request takes thousands of them to be compiled.
-  for (const { sender } of runs) await load(sender, templates, options.seconds);
+  const takeTurns = async (): Promise<void> => {
+    for (const run of runs) run.spans = 0;
+    for (let turn = 0; turn < TURNS; turn++) {
+      for (const run of runs) run.spans += await load(run.sender, templates, options.seconds / TURNS);
+    }
+  };
+  // The warm-up outlasts grace, so that findings are being confirmed all through the measurement.
+  await takeTurns();
   const before = await Promise.all(servers.map((server) => server.usage()));
-  for (let turn = 0; turn < TURNS; turn++) {
-    for (const run of runs) run.spans += await load(run.sender, templates, options.seconds / TURNS);
-  }
+  await takeTurns();
   return Promise.all(
     runs.map(async ({ server, sender, spans }, at) => {
       const { cpuSeconds, peakBytes } = await server.usage();

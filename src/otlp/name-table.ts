@@ -1,38 +1,26 @@
-import { viewOf } from './wire-reader.ts';
+import { isPhraseAt, type Phrase, phraseOf } from './phrase.ts';
 
 interface Entry<T> {
-  name: DataView;
+  name: Phrase;
   value: T;
+  /** Another name of the same length. */
+  next: Entry<T> | undefined;
 }
 
 /** Looks names up by their bytes, which saves making a string of every key in a request. */
 export class NameTable<T> {
-  private readonly byLength: Entry<T>[][] = [];
+  private readonly byLength: (Entry<T> | undefined)[] = [];
 
-  add(name: string, value: T): void {
-    const bytes = new TextEncoder().encode(name);
-    while (this.byLength.length <= bytes.length) this.byLength.push([]);
-    this.byLength[bytes.length]?.push({ name: viewOf(bytes), value });
+  add(text: string, value: T): void {
+    const name = phraseOf(text);
+    while (this.byLength.length <= name.length) this.byLength.push(undefined);
+    this.byLength[name.length] = { name, value, next: this.byLength[name.length] };
   }
 
   find(view: DataView, start: number, end: number): T | undefined {
-    const length = end - start;
-    if (length >= this.byLength.length) return undefined;
-    for (const entry of this.byLength[length] as Entry<T>[]) {
-      if (matches(entry.name, view, start, length)) return entry.value;
-    }
-    return undefined;
+    if (end - start >= this.byLength.length) return undefined;
+    let entry = this.byLength[end - start];
+    while (entry !== undefined && !isPhraseAt(entry.name, view, start)) entry = entry.next;
+    return entry?.value;
   }
-}
-
-/** Compares from the end, four bytes at a time: names tend to share their beginnings. */
-function matches(name: DataView, view: DataView, start: number, length: number): boolean {
-  let left = length;
-  for (; left >= 4; left -= 4) {
-    if (name.getInt32(left - 4, true) !== view.getInt32(start + left - 4, true)) return false;
-  }
-  for (; left > 0; left--) {
-    if (name.getUint8(left - 1) !== view.getUint8(start + left - 1)) return false;
-  }
-  return true;
 }

@@ -71,6 +71,10 @@ test('a number of any length is exact, and refused if any of its digits is anoth
   }
 });
 
+test.each(['1200', ' "1200" ', '1200.0', '12e2', '"1.2E3"'])('%s is a whole number', (text) => {
+  expect(oneSpan(`"flags":${text}`).flags).toBe(1200);
+});
+
 test('it takes what the Collector takes', () => {
   const fields = `"trace_id":"${'AB'.repeat(16)}","kind":"SPAN_KIND_CLIENT","flags":"256","status":null,"new":[{"a":1e3}],
     "attributes":[{"value":{"doubleValue":"1.5"},"key":"d"},{"key":"n","value":{"stringValue":null}}]`;

@@ -22,7 +22,9 @@ export class Timeline {
   private state: LoopState | undefined;
   private replayed = 0;
   private isSorted = true;
-  private steps = 0;
+  /** One bit stands for each digest seen, so `repeats` may be too high and is never too low. */
+  private digestBits = 0;
+  private repeats = 0;
   private handoffs = 0;
   private needsReview = false;
   private runName = '';
@@ -61,12 +63,15 @@ export class Timeline {
       this.rewind();
     events.push(event);
 
-    if (event.type === 'send' || event.type === 'step') this.steps++;
-    else if (event.type === 'handoff' || event.type === 'turn') this.handoffs++;
+    if (!Number.isNaN(event.digest)) {
+      const bit = 1 << event.digest;
+      if (this.digestBits & bit) this.repeats++;
+      this.digestBits |= bit;
+    } else if (event.type === 'handoff' || event.type === 'turn') this.handoffs++;
     if (event.type === 'end' || event.step?.kind === 'node') this.runName ||= event.label;
-    // Most workflows are too short to hold a loop, and are never replayed.
+    // Most workflows repeat too little to hold a loop, and are never replayed.
     this.needsReview =
-      this.steps > this.context.settings.minRepeats || this.handoffs > 1 || events.length > TRIM_FROM;
+      this.repeats >= this.context.settings.minRepeats || this.handoffs > 1 || events.length > TRIM_FROM;
   }
 
   settle(now: number): void {

@@ -1,7 +1,7 @@
 import { NameTable } from '../name-table.ts';
+import { type Phrase, phraseOf } from '../phrase.ts';
 import { type FieldDescriptor, fieldsOf, valuesOf } from '../schema.ts';
 import { DELIMITED, FIXED32, FIXED64, VARINT } from '../wire-reader.ts';
-import { type Phrase, phraseOf } from './json-reader.ts';
 
 const WIRE_TYPES = {
   message: DELIMITED,

@@ -1,3 +1,4 @@
+import { isPhraseAt, type Phrase } from '../phrase.ts';
 import { DecodeError, viewOf } from '../wire-reader.ts';
 import type { WireWriter } from './wire-writer.ts';
 
@@ -26,26 +27,9 @@ for (const high of HEX_DIGITS) {
 }
 
 const IN_LITERAL = Uint8Array.from({ length: 256 }, (_, byte) => +/[\w.+-]/.test(String.fromCharCode(byte)));
+export const isInLiteral = (byte: number): boolean => IN_LITERAL[byte] === 1;
 const UNICODE_ESCAPES = /^(?:\\u[0-9a-fA-F]{4})(?:\\u[dD][c-fC-F][0-9a-fA-F]{2})?/;
 const BYTE_ORDER_MARK = Buffer.from('\ufeff');
-
-/**
- * Four or more bytes of ASCII, cut into pieces that each take one comparison. Eight such bytes read as a
- * double are never NaN or zero, so they equal only themselves. The last piece may overlap the one before.
- */
-export interface Phrase {
-  length: number;
-  pieces: Float64Array;
-}
-
-export function phraseOf(text: string): Phrase {
-  const bytes = Buffer.from(text);
-  const { length } = bytes;
-  if (length < 8)
-    return { length, pieces: Float64Array.of(bytes.readInt32LE(0), bytes.readInt32LE(length - 4)) };
-  const pieceAt = (_: unknown, piece: number): number => bytes.readDoubleLE(Math.min(8 * piece, length - 8));
-  return { length, pieces: Float64Array.from({ length: Math.ceil(length / 8) }, pieceAt) };
-}
 
 /**
  * Marks the top bit of the first quote, backslash or control character among four bytes. Marks after
@@ -82,18 +66,9 @@ export class JsonReader {
   }
 
   /** Moves past these very bytes, if they are what comes next. */
-  skip({ length, pieces }: Phrase): boolean {
-    const { view, at } = this;
-    const end = at + length;
-    if (end > this.end) return false;
-    if (length < 8) {
-      if (view.getInt32(at, true) !== pieces[0] || view.getInt32(end - 4, true) !== pieces[1]) return false;
-    } else {
-      let piece = 0;
-      for (let from = at; from < end - 8; from += 8)
-        if (view.getFloat64(from, true) !== pieces[piece++]) return false;
-      if (view.getFloat64(end - 8, true) !== pieces[piece]) return false;
-    }
+  skip(phrase: Phrase): boolean {
+    const end = this.at + phrase.length;
+    if (end > this.end || !isPhraseAt(phrase, this.view, this.at)) return false;
     this.at = end;
     return true;
   }
@@ -110,6 +85,13 @@ export class JsonReader {
   take(byte: number): boolean {
     if (this.peek() !== byte) return false;
     this.at++;
+    return true;
+  }
+
+  /** Moves past two of the byte, if they come next with nothing between. */
+  takeTwice(byte: number): boolean {
+    if (this.left < 2 || this.view.getUint16(this.at) !== byte * 0x101) return false;
+    this.at += 2;
     return true;
   }
 
@@ -205,7 +187,7 @@ export class JsonReader {
       return;
     }
     const start = this.at;
-    while (IN_LITERAL[this.bytes[this.at] ?? 0] === 1) out.bytes[out.at++] = this.bytes[this.at++] as number;
+    while (isInLiteral(this.bytes[this.at] ?? 0)) out.bytes[out.at++] = this.bytes[this.at++] as number;
     if (this.at === start) throw this.error('expected a string, number or boolean');
   }
 

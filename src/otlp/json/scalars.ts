@@ -1,11 +1,15 @@
 import type { Field } from './fields.ts';
+import { isInLiteral, type JsonReader, QUOTE } from './json-reader.ts';
 import type { WireWriter } from './wire-writer.ts';
 
 const HALF = 2 ** 32;
 const MINUS = 0x2d;
+const ZERO = 0x30;
 const FOUR_ZEROS = 0x30303030;
 const NUMBER = /^(?:-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?|NaN|-?Infinity)$/;
 const BASE64 = /^[\w+/-]*={0,2}$/;
+
+const takesInteger = ({ kind }: Field): boolean => kind !== 'bytes' && kind !== 'bool' && kind !== 'double';
 
 export function isJsonLiteral(text: string): boolean {
   return text === 'true' || text === 'false' || text === 'null' || NUMBER.test(text);
@@ -16,11 +20,7 @@ export function isJsonLiteral(text: string): boolean {
  * @returns false if the text is not a value of the field's kind
  */
 export function encodeScalar(field: Field, out: WireWriter, start: number): boolean {
-  const isInteger = field.kind !== 'bytes' && field.kind !== 'bool' && field.kind !== 'double';
-  return (isInteger && encodeDigits(field, out, start)) || encodeText(field, out, start, isInteger);
-}
-
-function encodeText(field: Field, out: WireWriter, start: number, isInteger: boolean): boolean {
+  const isInteger = takesInteger(field);
   const text = out.bytes.toString('latin1', start, out.at);
   out.at = start;
   if (field.kind === 'bytes') {
@@ -41,29 +41,39 @@ function encodeText(field: Field, out: WireWriter, start: number, isInteger: boo
   return !isInteger;
 }
 
-/** Plain decimal integers, exact to 64 bits. Two halves cost a fraction of a BigInt for each time stamp. */
-function encodeDigits(field: Field, out: WireWriter, start: number): boolean {
-  const { view, at: end } = out;
-  const negative = view.getUint8(start) === MINUS;
-  const first = negative ? start + 1 : start;
-  if (first >= end) return false;
+/**
+ * Reads a plain decimal integer, quoted or not, exact to 64 bits. Two halves cost a fraction of a BigInt
+ * for each time stamp. If something else comes next, nothing is read.
+ */
+export function encodeDigits(field: Field, json: JsonReader, out: WireWriter): boolean {
+  const quotes = +(json.peek() === QUOTE);
+  const { view } = json;
+  const end = json.at + json.left;
+  if (!takesInteger(field) || json.left < 2) return false;
+  const negative = view.getUint8(json.at + quotes) === MINUS;
+  const first = json.at + quotes + +negative;
+  let at = first;
   let low = 0;
   let roughly = 0;
-  for (let at = first; at < end; ) {
-    // The first group is the short one, filled up with zeros.
-    const digits = (end - at) % 4 || 4;
-    const group = valueOfDigits((view.getInt32(at, true) ^ FOUR_ZEROS) << (8 * (4 - digits)));
-    if (group < 0) return false;
-    at += digits;
+  for (; at + 4 <= end; at += 4) {
+    const group = valueOfDigits(view.getInt32(at, true) ^ FOUR_ZEROS);
+    if (group < 0) break;
     low = (Math.imul(low, 10_000) + group) | 0;
     roughly = roughly * 10_000 + group;
   }
+  for (; at < end; at++) {
+    const digit = view.getUint8(at) ^ ZERO;
+    if (digit > 9) break;
+    low = (Math.imul(low, 10) + digit) | 0;
+    roughly = roughly * 10 + digit;
+  }
+  if (at === first || at === end) return false;
+  if (quotes === 1 ? view.getUint8(at) !== QUOTE : isInLiteral(view.getUint8(at))) return false;
   // The low half is exact, and a double is off by far too little to change the high half.
   const high = Math.round((roughly - (low >>> 0)) / HALF);
-  out.at = start;
-  if (encodeInteger(field, out, low, high, negative)) return true;
-  out.at = end;
-  return false;
+  if (!encodeInteger(field, out, low, high, negative)) return false;
+  json.at = at + quotes;
+  return true;
 }
 
 /** The number whose four digits are the word's bytes, from the lowest, or -1 if a byte is over 9. */

@@ -1,4 +1,5 @@
 import { joined, lengthOf } from '../../support/chunks.ts';
+import { phraseOf } from '../phrase.ts';
 import { KEY_TAG, STRING_TAG, VALUE_TAG } from '../rows.ts';
 import { REQUEST_MESSAGES, type Signal } from '../schema.ts';
 import { type Field, type Fields, jsonFields } from './fields.ts';
@@ -9,10 +10,9 @@ import {
   JsonReader,
   OPEN_ARRAY,
   OPEN_OBJECT,
-  phraseOf,
   QUOTE,
 } from './json-reader.ts';
-import { encodeScalar, isJsonLiteral } from './scalars.ts';
+import { encodeDigits, encodeScalar, isJsonLiteral } from './scalars.ts';
 import { WireWriter } from './wire-writer.ts';
 
 const MAX_DEPTH = 100;
@@ -114,7 +114,7 @@ class Transcoder {
     else if (field.kind === 'string') json.string(out);
     else if (field.kind === 'id') {
       if (!json.hex(out)) throw json.error(`${field.name} is not hex`);
-    } else {
+    } else if (!encodeDigits(field, json, out)) {
       json.scalar(out);
       if (!encodeScalar(field, out, start)) throw json.error(`${field.name} is not a valid ${field.kind}`);
     }
@@ -134,7 +134,7 @@ class Transcoder {
         this.text(STRING_TAG);
         out.close(value, 1);
         out.close(attribute, 1);
-        if (json.take(CLOSE_OBJECT) && json.take(CLOSE_OBJECT)) return true;
+        if (json.takeTwice(CLOSE_OBJECT)) return true;
       }
     }
     json.at = from;

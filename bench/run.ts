@@ -8,7 +8,7 @@ import { batchesOf, WORKLOADS } from './workloads.ts';
 
 const IN_FLIGHT = 4;
 const SPANS_IN_TEMPLATES = 16_384;
-const TURNS = 6;
+const TURNS = 24;
 
 interface Options {
   workload: (keyof typeof WORKLOADS)[];

@@ -3,7 +3,7 @@ import type { Config } from '../config/schema.ts';
 import { startSidecar } from '../sidecar/sidecar.ts';
 import { isLoopback } from '../support/address.ts';
 import { systemClock } from '../support/clock.ts';
-import { tuneGarbageCollection } from '../support/garbage.ts';
+import { tuneEngine } from '../support/engine.ts';
 import { VERSION } from '../support/version.ts';
 
 /** Inside the 30 s that Kubernetes allows by default. */
@@ -11,7 +11,7 @@ const DRAIN_DEADLINE_MS = 20_000;
 const FIRST_RETRY_MS = 500;
 
 export async function serve(config: Config): Promise<void> {
-  tuneGarbageCollection();
+  tuneEngine();
   const log = pino({
     level: config.log.level,
     base: null,

@@ -8,7 +8,7 @@ import type { Signal } from '../otlp/schema.ts';
 import { DecodeError } from '../otlp/wire-reader.ts';
 import type { Pool } from '../pool/pool.ts';
 import { joined, lengthOf } from '../support/chunks.ts';
-import { noteSpentBytes } from '../support/garbage.ts';
+import { noteSpentBytes } from '../support/engine.ts';
 
 export const OVERLOADED: Refusal = {
   kind: 'unavailable',

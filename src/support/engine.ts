@@ -7,12 +7,14 @@ const COLLECT_EVERY_BYTES = 8 * 2 ** 20;
 let collect: ((options: { type: 'minor' }) => void) | undefined;
 let uncollectedBytes = 0;
 
-/** It holds for the whole process. V8 reads these flags afresh at each collection, so they can be set late. */
-export function tuneGarbageCollection(): void {
+/** It holds for the whole process. V8 reads these flags afresh each time, so they can be set late. */
+export function tuneEngine(): void {
   // Left to itself, it lets a shard's heap grow fourfold, yet marks the receiver's after every few requests.
   setFlagsFromString('--heap-growing-percent=100');
   // So little survives that helper threads spend more in waiting for work than in doing it.
   setFlagsFromString('--no-parallel-scavenge');
+  // The readers are made of many one-line methods, more than the usual budget lets it inline.
+  setFlagsFromString('--max-inlined-bytecode-size-cumulative=3000');
   setFlagsFromString('--expose-gc');
   collect = runInNewContext('gc');
 }

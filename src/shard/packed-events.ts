@@ -105,7 +105,7 @@ class Slab {
 
 let newest = new Slab();
 
-/** One workflow's stretch of a slab, which holds half as many events as it has records, or more. */
+/** One workflow's stretch of a slab. Its events must fit in one, at two records each. */
 export class PackedEvents {
   readonly bytes: number;
   private readonly slab: Slab;

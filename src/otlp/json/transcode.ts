@@ -36,7 +36,7 @@ let keptOutput = new WireWriter(0);
  * @throws DecodeError
  */
 export function jsonToProtobuf(signal: Signal, chunks: readonly Buffer[]): Buffer {
-  const json = join(chunks);
+  const json = joinedInKeptInput(chunks);
   const capacity = json.length + 2 * FIELD_ROOM;
   const out = keptOutput.capacity >= capacity ? keptOutput : new WireWriter(capacity);
   out.at = 0;
@@ -45,9 +45,9 @@ export function jsonToProtobuf(signal: Signal, chunks: readonly Buffer[]): Buffe
   return out.bytes.subarray(0, out.at);
 }
 
-function join(chunks: readonly Buffer[]): Buffer {
+function joinedInKeptInput(chunks: readonly Buffer[]): Buffer {
   const length = lengthOf(chunks);
-  if (length > MAX_KEPT_BYTES) return joined(chunks);
+  if (chunks.length === 1 || length > MAX_KEPT_BYTES) return joined(chunks);
   if (length > keptInput.length) keptInput = Buffer.allocUnsafe(length);
   let at = 0;
   for (const chunk of chunks) at += chunk.copy(keptInput, at);
@@ -85,8 +85,10 @@ class Transcoder {
       else if (json.skipNull()) continue;
       else if (!field.repeated) this.value(field, depth);
       else if (json.begin(OPEN_ARRAY, CLOSE_ARRAY)) {
-        do if (!field.isAttribute || !this.plainAttribute(field.tag, depth)) this.value(field, depth);
-        while (json.more(CLOSE_ARRAY));
+        do {
+          const isRead = field.isAttribute && this.plainAttribute(field.tag, depth);
+          if (!isRead) this.value(field, depth);
+        } while (json.more(CLOSE_ARRAY));
       }
     } while (json.more(CLOSE_OBJECT));
   }

@@ -128,6 +128,13 @@ describe('stuck', () => {
     ]);
   });
 
+  test('an agent that has the name of its tool is not called unnamed', async () => {
+    const graph = ring({ look_up: toolUser(() => 'No results.', { calls: 99 }) });
+    expect(alarms(await judge(graph))).toMatchObject([
+      { summary: expect.stringMatching(/^look_up called look_up/) },
+    ]);
+  });
+
   test("a hook's bookkeeping does not hide its agent's loop", async () => {
     let seen = 0;
     const preModelHook = () => ({ llmInputMessages: [new AIMessage(`A summary of ${seen++} messages.`)] });

@@ -32,6 +32,7 @@ function describeLivelock(
   const nameOf = (agent: string): string => (agent === UNNAMED && episode.trigger.step ? standIn : agent);
   const agents = members.length > 0 ? members.map(nameOf) : [standIn];
   const alone = agents.length === 1 ? agents[0] : undefined;
+  const goesByTool = alone === tool && !runName && !members.includes(alone);
 
   let deed = `went through the same exchange ${laps} times with nothing new`;
   if (isPoll) deed = `polled ${tool === null ? '' : `${tool} `}${laps} times with no change`;
@@ -44,7 +45,7 @@ function describeLivelock(
     agents,
     tool,
     laps,
-    summary: `${alone === tool ? 'An unnamed agent' : listNames(agents)} ${deed}.`,
+    summary: `${goesByTool ? 'An unnamed agent' : listNames(agents)} ${deed}.`,
     evidence: pattern.slice(0, MAX_EVIDENCE).map((event) => ({
       agent: nameOf(event.agent) || (alone ?? null),
       step: event.step?.kind ?? 'send',

@@ -30,9 +30,14 @@ export class Ledger {
   private readonly store: DetectionStore;
   private readonly rules: readonly Rule[];
   private readonly sinks: readonly Sink[];
-  private readonly clock: Clock;
+  private readonly clock: Pick<Clock, 'wall'>;
 
-  constructor(store: DetectionStore, rules: readonly Rule[], sinks: readonly Sink[], clock: Clock) {
+  constructor(
+    store: DetectionStore,
+    rules: readonly Rule[],
+    sinks: readonly Sink[],
+    clock: Pick<Clock, 'wall'>,
+  ) {
     this.store = store;
     this.rules = rules;
     this.sinks = sinks;

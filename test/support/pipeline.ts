@@ -1,64 +1,40 @@
+import { Pipeline as Core } from '../../src/analyze/pipeline.ts';
 import { parseConfig } from '../../src/config/load.ts';
-import { Ledger } from '../../src/detections/ledger.ts';
-import { DetectionStore } from '../../src/detections/store.ts';
-import { SELECTION } from '../../src/dialects/registry.ts';
-import { Scanner } from '../../src/otlp/scanner.ts';
-import { SpanCursor } from '../../src/otlp/span-cursor.ts';
-import { Router } from '../../src/pool/router.ts';
-import { Counters } from '../../src/shard/counters.ts';
-import { Shard } from '../../src/shard/shard.ts';
-import { settingsOf } from '../../src/sidecar/detectors.ts';
 import { protobufRequest, START } from './otlp.ts';
 
 export const GRACE = 10_000;
 
-/** Everything from request bytes to detections, on one thread and with time moved by hand. */
-export class Pipeline {
-  now = 0;
-  backlogUntil = 0;
-  counters = new Counters();
-  /** What sinks were told, and every report behind it. */
-  announced = [];
-  dropped = [];
+/** The one-thread pipeline, with a record of all that it says. */
+export class Pipeline extends Core {
   reports = [];
 
   constructor(config = {}) {
-    const parsed = parseConfig(JSON.stringify(config));
-    const settings = settingsOf(parsed);
-    this.scanner = new Scanner(SELECTION);
-    this.router = new Router({ shards: 1, idle: settings.idle, memory: settings.memory, onOverflow() {} });
-    this.shard = new Shard({ index: 0, settings, counters: this.counters.memory });
-    this.store = new DetectionStore(settings.memory);
+    const told = { announced: [], dropped: [] };
     const sink = {
-      confirmed: (each) => this.announced.push(each),
-      dropped: (each) => this.dropped.push(each),
+      confirmed: (each) => told.announced.push(each),
+      dropped: (each) => told.dropped.push(each),
     };
-    this.ledger = new Ledger(this.store, parsed.rules, [sink], { wall: () => START + this.now });
+    super(parseConfig(JSON.stringify(config)), [sink], START);
+    Object.assign(this, told);
   }
 
   send(spans, resource) {
     return this.sendBytes(protobufRequest(spans, resource));
   }
 
-  sendBytes(bytes) {
-    const { rows } = this.scanner.scan(bytes);
-    const { workflows, earlyEnds } = this.router.route(new SpanCursor(bytes, rows));
-    this.run({ kind: 'spans', bytes, rows, workflows, earlyEnds });
+  sendBytes(bytes, signal) {
+    this.take(bytes, signal);
     return this;
   }
 
   wait(ms = GRACE) {
-    this.now += ms;
-    this.run({ kind: 'tick' });
+    this.advance(ms);
     return this;
   }
 
   run(command) {
-    const reply = this.shard.handle({ command, now: this.now, backlogUntil: this.backlogUntil });
-    for (const report of reply.reports) {
-      this.reports.push(report);
-      this.ledger.take(report);
-    }
+    const reply = super.run(command);
+    this.reports.push(...reply.reports);
     return reply;
   }
 

@@ -4,6 +4,9 @@ import { ConfigError, loadConfig } from '../config/load.ts';
 import { StartError } from '../sidecar/start-error.ts';
 import { VERSION } from '../support/version.ts';
 
+/** CI reads 1 as a stuck workflow, so nothing else that goes wrong in `analyze` may exit with it. */
+const ANALYZE_EXIT_CODES = { clean: 0, stuck: 1, failed: 2 };
+
 const program = new Command('tangle')
   .description(
     'Finds deadlocks, livelocks and handoff cycles in the OpenTelemetry traces of multi-agent workflows.',
@@ -19,6 +22,25 @@ program
   .action(async (options: { config?: string }) => {
     const config = loadConfig(options.config);
     await (await import('./serve.ts')).serve(config);
+  });
+
+program
+  .command('analyze')
+  .description('report the workflows that are stuck in saved traces')
+  .argument('<file...>', 'OTLP, Tempo or Jaeger files, directories of them, or - for standard input')
+  .option('-c, --config <file>', 'a YAML file, as serve takes it')
+  .option('--json', 'print one JSON document in place of the readable report')
+  .addHelpText('after', '\nExits with 0 if clean, 1 if anything is at warning or above, and 2 for bad input.')
+  .exitOverride(({ exitCode }) => process.exit(exitCode === 0 ? 0 : ANALYZE_EXIT_CODES.failed))
+  .action(async (paths: string[], options: { config?: string; json?: boolean }) => {
+    try {
+      const config = loadConfig(options.config);
+      const { analyze } = await import('./analyze.ts');
+      process.exitCode = ANALYZE_EXIT_CODES[await analyze(paths, config, options)];
+    } catch (error) {
+      console.error(error instanceof ConfigError ? error.message : error);
+      process.exitCode = ANALYZE_EXIT_CODES.failed;
+    }
   });
 
 program

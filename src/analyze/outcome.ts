@@ -32,9 +32,11 @@ export async function analyzePaths(
     onPassedOver: (file, reason) => passedOver.push({ file, reason }),
     onProgress: (file, bytesRead, size) => onProgress(file, bytesRead, size, analysis.spans),
   };
+  let hasTraces = false;
   const take = ({ file, signal, protobuf, place }: FileRequest): void => {
     const tally = files.get(file) ?? { spans: 0, faults: new Faults(file) };
     files.set(file, tally);
+    hasTraces ||= signal === 'traces';
     const before = analysis.spans;
     try {
       analysis.take(protobuf, signal);
@@ -47,7 +49,7 @@ export async function analyzePaths(
 
   const verdict = analysis.finish();
   for (const { faults } of files.values()) problems.push(...faults.problems);
-  if (verdict.spans === 0 && problems.length === 0) {
+  if (!hasTraces && problems.length === 0) {
     for (const file of files.keys())
       problems.push(problemOf(file, 'holds no traces: it has only log records'));
   }

@@ -1,3 +1,4 @@
+import { OPEN_OBJECT } from '../../otlp/json/json-reader.ts';
 import { FRAME_PREFIX_BYTES, fieldAt } from './protobuf.ts';
 
 export const HEAD_BYTES = 512;
@@ -15,8 +16,9 @@ export function formatOf(head: Buffer): Format {
   // A request begins with the byte for a line feed, and "{" is a fair length, but its tags are no text.
   if (head.every((byte) => byte >= 0x20 || byte === 0x09 || byte === 0x0a || byte === 0x0d)) return 'text';
   if (opensRequest(head, 0)) return 'protobuf';
-  if (/^\s*[{[]/.test(head.toString())) return 'text';
-  return opensRequest(head, FRAME_PREFIX_BYTES) ? 'frames' : 'binary';
+  if (head[0] !== OPEN_OBJECT && opensRequest(head, FRAME_PREFIX_BYTES)) return 'frames';
+  // A crash or a log's colours can leave control characters among lines of JSON.
+  return /^\s*\[?\s*\{\s*"/m.test(head.toString()) ? 'text' : 'binary';
 }
 
 function opensRequest(head: Buffer, at: number): boolean {

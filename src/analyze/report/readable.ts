@@ -58,11 +58,9 @@ function groupsOf(detections: readonly Detection[]): Group[] {
 }
 
 function describeGroup(group: Group): Line[] {
-  const [worst, ...others] = group;
+  const [worst] = group;
   const { severity, type, summary, workflow_id, trace_id, service, resolution, evidence } = worst;
   const tokens = tokensOf(worst);
-  const allTokens = tokensIn(group) > tokens ? `, ${counted(tokensIn(group), 'token')} in all` : '';
-  const examples = [...new Set(others.map((each) => each.workflow_id))].slice(0, MAX_EXAMPLES).join(', ');
   const records = evidence.slice(0, MAX_EVIDENCE_LINES).map(describeEvidence);
   if (evidence.length > records.length) records.push(`and ${evidence.length - records.length} more`);
   const details: [string, string | null | false][] = [
@@ -72,16 +70,21 @@ function describeGroup(group: Group): Line[] {
     ['spent', tokens > 0 && `${counted(tokens, 'token')} since the loop began`],
     ['ended', resolution?.replaceAll('_', ' ') ?? null],
     ...records.map((record, at): [string, string] => [at === 0 ? 'evidence' : '', `- ${record}`]),
-    [
-      'also',
-      others.length > 0 && `${others.length > MAX_EXAMPLES ? 'among others, ' : ''}${examples}${allTokens}`,
-    ],
+    ['also in', describeOthers(group)],
   ];
-  const times = others.length > 0 ? ` (${counted(group.length, 'time')})` : '';
+  const times = group.length > 1 ? ` (${counted(group.length, 'time')})` : '';
   return [
     [`${severity.toUpperCase()} ${type}${times}:`, summary, COLOURS[severity]],
     ...details.flatMap(([label, text]): Line[] => (text ? [[`  ${label.padEnd(9)}`, text, 'dim']] : [])),
   ];
+}
+
+function describeOthers(group: Group): string {
+  const [worst, ...others] = group;
+  const workflows = [...new Set(others.map((each) => each.workflow_id))];
+  const rest = workflows.length > MAX_EXAMPLES ? ` and ${workflows.length - MAX_EXAMPLES} more` : '';
+  const tokens = tokensIn(group) > tokensOf(worst) ? ` (${counted(tokensIn(group), 'token')} in all)` : '';
+  return workflows.slice(0, MAX_EXAMPLES).join(', ') + rest + tokens;
 }
 
 function describeEvidence(record: Evidence): string {
@@ -110,7 +113,7 @@ function conclude({ spans, files, detections, blindSpots, problems }: Outcome): 
   const counts = (['critical', 'warning'] as const)
     .map((severity) => [detections.filter((each) => each.severity === severity).length, severity] as const)
     .filter(([count]) => count > 0)
-    .map(([count, severity]) => `${count.toLocaleString('en-US')} ${severity}`);
+    .map(([count, severity]) => counted(count, severity === 'critical' ? 'critical finding' : severity));
   const found = counts.length > 0 ? counts.join(' and ') : 'nothing at warning or above';
   const caveats = [
     blindSpots.length > 0 ? `, with ${counted(blindSpots.length, 'blind spot')}` : '',

@@ -40,8 +40,11 @@ detectors:
   deadlock:
     # How often changed workflows are scanned whole.
     scan_interval: 5s
-    # Reserved: it has no effect.
+    # Tools that block until another agent answers, and the argument that names it.
     wait_tools: []
+    # wait_tools:
+    #   - tool: wait_for_agent
+    #     argument: agent
   livelock:
     # A step must be seen more often than this.
     min_repeats: 3
@@ -51,8 +54,14 @@ detectors:
     # Laps before a handoff cycle is reported.
     min_laps: 1
   stall:
-    # A loop that has been silent for this long is over.
+    # After this much silence, unfinished work is a stall and a loop is over.
     after: 10m
+
+# For in-house spans: your name for an attribute, and ours.
+attributes: {}
+# attributes:
+#   acme.agent: gen_ai.agent.name
+#   acme.reply: gen_ai.output.messages
 
 # The first rule that matches a detection sets its severity: ignore, info, warning or critical.
 rules: []

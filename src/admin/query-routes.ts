@@ -1,6 +1,7 @@
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import { DETECTION_TYPES, SEVERITIES } from '../detect/finding.ts';
+import type { BlindSpots } from '../detections/blind-spots.ts';
 import { STATUSES } from '../detections/detection.ts';
 import type { DetectionStore } from '../detections/store.ts';
 import type { Metrics } from '../export/metrics.ts';
@@ -32,10 +33,14 @@ const STATS = {
 export interface QueryRouteOptions {
   pool: Pool;
   store: DetectionStore;
+  blindSpots: BlindSpots;
   metrics: Metrics;
 }
 
-export function addQueryRoutes(app: FastifyInstance, { pool, store, metrics }: QueryRouteOptions): void {
+export function addQueryRoutes(
+  app: FastifyInstance,
+  { pool, store, blindSpots, metrics }: QueryRouteOptions,
+): void {
   app.get('/v1/detections', (request) => {
     // A form sends its blank fields too.
     const given = Object.entries(request.query as object).filter(([, value]) => value !== '');
@@ -56,6 +61,11 @@ export function addQueryRoutes(app: FastifyInstance, { pool, store, metrics }: Q
   app.get('/v1/stats', async () => {
     const { agents, waits } = await pool.census();
     const totals = Object.entries(STATS).map(async ([key, metric]) => [key, await metrics.total(metric)]);
-    return { ...Object.fromEntries(await Promise.all(totals)), graph_nodes: agents, graph_edges: waits };
+    return {
+      ...Object.fromEntries(await Promise.all(totals)),
+      graph_nodes: agents,
+      graph_edges: waits,
+      blind_spots: blindSpots.list(),
+    };
   });
 }

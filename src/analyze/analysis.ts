@@ -1,13 +1,10 @@
 import type { Config } from '../config/schema.ts';
+import type { BlindSpot } from '../detections/blind-spots.ts';
 import type { Detection } from '../detections/detection.ts';
 import { Pipeline } from './pipeline.ts';
 
-export interface BlindSpot {
-  reason: string;
-  service: string | null;
-  spans: number;
-  remedy: string;
-}
+/** Several times what a span takes in a workflow that is kept awake. */
+const BYTES_PER_SPAN = 4096;
 
 export interface Verdict {
   spans: number;
@@ -18,6 +15,7 @@ export interface Verdict {
 
 /** Judges saved traces. Their order in the files says nothing of when they happened. */
 export class Analysis {
+  private spansAtTick = 0;
   private readonly pipeline: Pipeline;
   private readonly config: Config;
 
@@ -35,13 +33,22 @@ export class Analysis {
    * @throws DecodeError
    */
   take(request: Buffer, signal: 'traces' | 'logs'): void {
-    this.pipeline.take(request, signal);
+    const { pipeline, config } = this;
+    pipeline.take(request, signal);
+    // A suspicion holds memory until it has stood, so on a long input time must pass.
+    if (pipeline.spans - this.spansAtTick < config.limits.memory / BYTES_PER_SPAN) return;
+    this.spansAtTick = pipeline.spans;
+    pipeline.advance(config.detectors.grace);
   }
 
   finish(): Verdict {
     const { pipeline, config } = this;
     pipeline.advance(config.detectors.grace);
-    const detections = pipeline.store.find({ status: 'all' }).reverse();
-    return { spans: pipeline.spans, detections, blindSpots: [] };
+    pipeline.advance(config.detectors.stall.after);
+    const detections = pipeline.store
+      .find({ status: 'all' })
+      .filter(({ resolution }) => resolution !== 'retracted')
+      .reverse();
+    return { spans: pipeline.spans, detections, blindSpots: pipeline.blindSpots.list() };
   }
 }

@@ -1,10 +1,9 @@
 import type { Config } from '../config/schema.ts';
+import { BlindSpots } from '../detections/blind-spots.ts';
 import { Ledger, type Sink } from '../detections/ledger.ts';
 import { DetectionStore } from '../detections/store.ts';
-import { SELECTION } from '../dialects/registry.ts';
-import { Scanner } from '../otlp/scanner.ts';
-import { SpanCursor } from '../otlp/span-cursor.ts';
-import { Router } from '../pool/router.ts';
+import type { Signal } from '../otlp/schema.ts';
+import { Sorter } from '../pool/sorter.ts';
 import { Counters } from '../shard/counters.ts';
 import type { Command, Reply } from '../shard/protocol.ts';
 import { Shard } from '../shard/shard.ts';
@@ -17,30 +16,38 @@ export class Pipeline {
   spans = 0;
   readonly counters = new Counters();
   readonly store: DetectionStore;
-  private readonly scanner = new Scanner(SELECTION);
-  private readonly router: Router;
+  readonly blindSpots = new BlindSpots();
+  private readonly epoch: number;
+  private readonly sorter: Sorter;
   private readonly shard: Shard;
   private readonly ledger: Ledger;
 
   /** @param epoch the time stamp that `now` counts from */
   constructor(config: Config, sinks: readonly Sink[], epoch: number) {
     const settings = settingsOf(config);
-    this.router = new Router({ shards: 1, idle: settings.idle, memory: settings.memory, onOverflow() {} });
-    this.shard = new Shard({ index: 0, settings, counters: this.counters.memory });
+    const { idle, memory } = settings;
+    this.epoch = epoch;
+    this.sorter = new Sorter({ shards: 1, idle, memory, attributes: config.attributes, onOverflow() {} });
+    const processes = this.sorter.processes.memory;
+    this.shard = new Shard({ index: 0, settings, counters: this.counters.memory, processes });
     this.store = new DetectionStore(settings.memory);
     this.ledger = new Ledger(this.store, config.rules, sinks, { wall: () => epoch + this.now });
   }
 
   /** @throws DecodeError */
-  take(bytes: Buffer, _signal: 'traces' | 'logs' = 'traces'): void {
-    const { rows, spans } = this.scanner.scan(bytes);
-    const { workflows, earlyEnds } = this.router.route(new SpanCursor(bytes, rows));
-    this.spans += spans;
-    this.run({ kind: 'spans', bytes, rows, workflows, earlyEnds });
+  take(bytes: Buffer, signal: Signal = 'traces'): void {
+    const { scan, routes } = this.sorter.sort(bytes, signal, this.epoch + this.now);
+    const { workflows, earlyEnds } = routes;
+    this.spans += scan.spans;
+    this.blindSpots.noteRequest(scan.spans, workflows.length > 0);
+    this.blindSpots.noteTallies(
+      this.run({ kind: 'spans', bytes, rows: scan.rows, workflows, earlyEnds }).tallies,
+    );
   }
 
   advance(ms: number): void {
     this.now += ms;
+    this.sorter.age(this.now);
     this.run({ kind: 'tick' });
   }
 

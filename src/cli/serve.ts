@@ -32,7 +32,7 @@ export async function serve(config: Config): Promise<void> {
   log.info('stopped');
 }
 
-function warnOfSurprises({ exporters, auth, admin, detectors, resolvers }: Config, log: Logger): void {
+function warnOfSurprises({ exporters, auth, admin, resolvers }: Config, log: Logger): void {
   if (!exporters?.otlp?.forward) {
     log.warn(
       'spans, metrics and logs stop here; set exporters.otlp with forward: true to pass them on to your backend',
@@ -43,7 +43,6 @@ function warnOfSurprises({ exporters, auth, admin, detectors, resolvers }: Confi
       'the admin port serves only health checks and /metrics; set auth.token or "auth: none" to open the API',
     );
   }
-  if (detectors.deadlock.wait_tools.length > 0) log.warn('detectors.deadlock.wait_tools has no effect');
   for (const { type } of resolvers) {
     if (type !== 'alert' && type !== 'escalate')
       log.warn(`the ${type} resolver has no client to act through, and is passed over`);

@@ -1,6 +1,7 @@
 // The one source of the configuration's types, its defaults and config.example.yaml.
 import { z } from 'zod';
 import { DETECTION_TYPES, SEVERITIES } from '../detect/finding.ts';
+import { ATTRIBUTE_NAMES } from '../dialects/registry.ts';
 import { checkListeners } from './listeners.ts';
 import * as value from './values.ts';
 
@@ -61,7 +62,10 @@ const detectors = section({
     wait_tools: z
       .array(z.strictObject({ tool: value.text, argument: value.text }))
       .prefault([])
-      .describe('Reserved: it has no effect.'),
+      .meta({
+        description: 'Tools that block until another agent answers, and the argument that names it.',
+        example: [{ tool: 'wait_for_agent', argument: 'agent' }],
+      }),
   }),
   livelock: section({
     min_repeats: value.count(1000).prefault(3).describe('A step must be seen more often than this.'),
@@ -77,7 +81,7 @@ const detectors = section({
     after: value
       .duration('1ms')
       .prefault('10m')
-      .describe('A loop that has been silent for this long is over.'),
+      .describe('After this much silence, unfinished work is a stall and a loop is over.'),
   }),
 });
 
@@ -119,6 +123,18 @@ const shape = z.strictObject({
       .describe('A workflow is forgotten after this much silence.'),
   }),
   detectors,
+  attributes: z
+    .record(
+      z.string().min(1),
+      z.string().refine((name) => ATTRIBUTE_NAMES.has(name), {
+        error: 'expected an attribute that we read, such as gen_ai.agent.name; see docs/stacks.md',
+      }),
+    )
+    .prefault({})
+    .meta({
+      description: 'For in-house spans: your name for an attribute, and ours.',
+      example: { 'acme.agent': 'gen_ai.agent.name', 'acme.reply': 'gen_ai.output.messages' },
+    }),
   rules: z
     .array(rule)
     .prefault([])

@@ -6,12 +6,19 @@ export interface DetectorSettings {
   minRepeats: number;
   window: number;
   minLaps: number;
-  /** A loop that has been silent for this long is over. */
+  /** After this much silence, a loop is over and unfinished work is a stall. */
   silence: number;
 }
 
 /** Each thing that one workflow can have too many of. */
-export const OVERFLOWS = ['agents', 'waits', 'handoffs', 'loops', 'late_events'] as const;
+export const OVERFLOWS = [
+  'agents',
+  'waits',
+  'handoffs',
+  'loops',
+  'late_events',
+  'unattributed_steps',
+] as const;
 export type Overflow = (typeof OVERFLOWS)[number];
 
 /** All that a detector knows of the world outside its workflow. */
@@ -19,6 +26,8 @@ export interface Context {
   readonly settings: DetectorSettings;
   /** When something that arrived at this time will have stood long enough to be believed. */
   dueAt(arrivedAt: number): number;
+  /** By its own clock, the latest time at which a process is known to have been alive. */
+  lastHeardFrom(process: number): number;
   report(report: Report): void;
   overflow(what: Overflow): void;
 }

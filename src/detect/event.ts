@@ -1,3 +1,5 @@
+import type { Link, Step } from './step.ts';
+
 /** What an application can state itself. All but `handoff` are those of the Python library Tangle. */
 export const EXPLICIT_TYPES = [
   'register',
@@ -11,8 +13,24 @@ export const EXPLICIT_TYPES = [
 ] as const;
 export type ExplicitType = (typeof EXPLICIT_TYPES)[number];
 
-/** Dialects add `step` (an agent produced something), `turn` (it had control) and `end` (the run is over). */
-export const EVENT_TYPES = [...EXPLICIT_TYPES, 'step', 'turn', 'end'] as const;
+/** What dialects add. */
+const DERIVED_TYPES = [
+  /** An agent produced something. */
+  'step',
+  /** It had control of a graph. */
+  'turn',
+  /** The run is over. */
+  'end',
+  /** A span around steps has ended. */
+  'scope',
+  /** A model was given something. */
+  'prompt',
+  /** A model asked for a tool. */
+  'request',
+  /** What a model produced, sent apart from its span. */
+  'content',
+] as const;
+export const EVENT_TYPES = [...EXPLICIT_TYPES, ...DERIVED_TYPES] as const;
 export type EventType = (typeof EVENT_TYPES)[number];
 
 /** Its place in `EVENT_TYPES`. These few comparisons are inlined, where a Map or `indexOf` is a call. */
@@ -29,19 +47,8 @@ export const NO_DIGEST = Number.NaN;
 export interface Source {
   service: string | null;
   environment: string | null;
-}
-
-export interface Step {
-  /** A `node` wraps the calls that it makes. A `tool_node` only runs tools for some agent. */
-  kind: 'model' | 'tool' | 'node' | 'tool_node';
-  start: number;
-  /** Shared by the steps that a framework scheduled together. */
-  round: number;
-  /** Shared by the same round of every invocation of one graph. */
-  stage: number;
-  failed: boolean;
-  /** A tool's result or a node's update says that something is still under way. */
-  pending: boolean;
+  /** Stands for the process that sent it, or is 0 if its resource does not tell one from another. */
+  process: number;
 }
 
 /** A place in a sequence of turns. The agents at consecutive places handed off to each other. */
@@ -66,6 +73,7 @@ export interface Event {
   digest: number;
   step: Step | undefined;
   turn: Turn | undefined;
+  link: Link | undefined;
   source: Source;
   // The ids of its span, as 32-bit words: few events ever need them as text.
   trace0: number;
@@ -76,7 +84,7 @@ export interface Event {
   span1: number;
 }
 
-const UNKNOWN_SOURCE: Source = { service: null, environment: null };
+const UNKNOWN_SOURCE: Source = { service: null, environment: null, process: 0 };
 
 export function createEvent(type: EventType, time: number, agent: string): Event {
   return {
@@ -90,6 +98,7 @@ export function createEvent(type: EventType, time: number, agent: string): Event
     digest: NO_DIGEST,
     step: undefined,
     turn: undefined,
+    link: undefined,
     source: UNKNOWN_SOURCE,
     trace0: 0,
     trace1: 0,
@@ -98,6 +107,14 @@ export function createEvent(type: EventType, time: number, agent: string): Event
     span0: 0,
     span1: 0,
   };
+}
+
+const BYTES = { link: 150, step: 150, wording: 250 };
+
+/** Roughly what a framework's event takes on the heap beyond an explicit one. */
+export function extraBytesOf({ step, link }: Event): number {
+  const bytesOf = (wording: Step['said']): number => (wording ? BYTES.wording + wording.words.byteLength : 0);
+  return (link ? BYTES.link : 0) + (step ? BYTES.step + bytesOf(step.said) + bytesOf(step.asked) : 0);
 }
 
 export const isEnding = ({ type }: Event): boolean =>

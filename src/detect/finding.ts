@@ -7,7 +7,7 @@ export type DetectionType = (typeof DETECTION_TYPES)[number];
 export const SEVERITIES = ['info', 'warning', 'critical'] as const;
 export type Severity = (typeof SEVERITIES)[number];
 
-export type Certainty = 'structural' | 'exact';
+export type Certainty = 'structural' | 'exact' | 'similar' | 'timeout';
 export type Evidence = Record<string, string | number | null>;
 export const MAX_EVIDENCE = 32;
 
@@ -15,7 +15,7 @@ export type Resolution =
   'cycle_broken' | 'new_work' | 'workflow_ended' | 'went_silent' | 'superseded' | 'retracted';
 
 /** The span that closed a cycle. Its ids are null if it came as a REST event. */
-export interface Anchor extends Source {
+export interface Anchor extends Omit<Source, 'process'> {
   traceId: string | null;
   spanId: string | null;
 }
@@ -29,6 +29,8 @@ export interface Finding {
   agents: string[];
   tool: string | null;
   laps: number;
+  /** Spent since a loop began, where the spans give usage. */
+  tokens: number | null;
   summary: string;
   evidence: Evidence[];
   anchor: Anchor;

@@ -1,11 +1,15 @@
 import type { Context } from './context.ts';
 import { WaitGraph } from './deadlock/wait-graph.ts';
-import type { Event } from './event.ts';
+import { type Event, UNNAMED } from './event.ts';
+import { Lineage } from './lineage.ts';
 import { Timeline } from './loops/timeline.ts';
 import { type Agent, isActive, NEVER, Roster } from './roster.ts';
+import { OpenCalls } from './stalls/open-calls.ts';
+import { pendingOf } from './stalls/pending.ts';
+import { Stall } from './stalls/stall.ts';
 
 /** Rough sizes on the heap, for keeping within the memory limit. */
-const BYTES = { workflow: 1200, agent: 200, wait: 600, event: 260 };
+const BYTES = { workflow: 1200, agent: 200, wait: 600, linkedSpan: 300 };
 
 export interface GraphView {
   nodes: string[];
@@ -19,6 +23,8 @@ export class Workflow {
   private readonly roster = new Roster();
   private readonly timeline: Timeline;
   private waits: WaitGraph | undefined;
+  private tree: { lineage: Lineage; calls: OpenCalls } | undefined;
+  private stall: Stall | undefined;
   private readonly context: Context;
 
   constructor(id: string, context: Context) {
@@ -33,7 +39,7 @@ export class Workflow {
 
   /** Something has been reported of it that may yet need following up. */
   get hasFindings(): boolean {
-    return this.timeline.hasFindings || this.waits?.hasFindings === true;
+    return this.timeline.hasFindings || this.waits?.hasFindings === true || this.stall !== undefined;
   }
 
   get agentCount(): number {
@@ -46,25 +52,59 @@ export class Workflow {
   }
 
   get bytes(): number {
-    const parts = this.roster.agents.size * BYTES.agent + this.timeline.size * BYTES.event;
-    return BYTES.workflow + parts + (this.waits?.size ?? 0) * BYTES.wait;
+    const parts = this.roster.agents.size * BYTES.agent + (this.tree?.lineage.size ?? 0) * BYTES.linkedSpan;
+    return BYTES.workflow + parts + this.timeline.bytes + (this.waits?.size ?? 0) * BYTES.wait;
   }
 
   apply(event: Event): void {
-    if (event.type === 'end') {
+    const { type, link } = event;
+    if (link) this.applyToTree(event);
+    if (type === 'end') {
       this.roster.endedAt = Math.max(this.roster.endedAt, event.time);
       this.waits?.noteBreak(event);
-    } else if (event.agent !== '' && !this.applyToAgents(event)) {
+      this.tree?.calls.observe(event);
+    } else if (event.agent !== '' && type !== 'request' && !this.applyToAgents(event)) {
       this.context.overflow('agents');
       return;
     }
-    if (event.type !== 'wait_for' && event.type !== 'release') this.timeline.add(event);
+    const isAside =
+      link !== undefined &&
+      (type === 'scope' ? link.role !== 'agent' : type === 'request' || type === 'content');
+    if (!isAside && type !== 'wait_for' && type !== 'release') this.timeline.add(event);
+    this.stall?.close(this.isOver ? 'workflow_ended' : 'new_work');
+    this.stall = undefined;
   }
 
   /** Call after each batch of events. */
   settle(now: number): void {
+    const lineage = this.tree?.lineage;
+    if (lineage && lineage.amendedFrom !== Number.POSITIVE_INFINITY) {
+      this.timeline.amend(lineage.amendedFrom);
+      lineage.amendedFrom = Number.POSITIVE_INFINITY;
+    }
     this.waits?.settle(now);
     this.timeline.settle(now);
+  }
+
+  /** Whether it would be a stall if nothing more came. It may say so wrongly, but never the opposite. */
+  get mayStall(): boolean {
+    return !this.isOver && (this.waits !== undefined || this.tree !== undefined);
+  }
+
+  /**
+   * Call once it has been silent for long enough.
+   * @param since the time of its last event
+   */
+  noteSilence(since: number, now: number): void {
+    if (this.isOver || this.waits?.hasFindings) return;
+    const waits = (this.waits?.open(now) ?? []).map(({ opening }) => opening as Event);
+    const { calls, lineage } = this.tree ?? {};
+    const pending = pendingOf(waits, calls?.requests ?? [], lineage?.orphans ?? [], this.roster.endedAt);
+    if (pending.length > 0) this.stall = new Stall(this.id, pending, since, this.context);
+  }
+
+  reviewStall(): void {
+    this.stall?.review();
   }
 
   review(now: number): void {
@@ -81,12 +121,14 @@ export class Workflow {
   distrust(now: number): void {
     this.waits?.distrust();
     this.timeline.distrust(now);
+    this.tree = undefined;
   }
 
   /** It is about to be forgotten. */
   abandon(): void {
     this.waits?.abandon();
     this.timeline.abandon();
+    this.stall?.abandon();
   }
 
   openWaitCount(now: number): number {
@@ -112,6 +154,25 @@ export class Workflow {
         ]),
       ),
     };
+  }
+
+  private applyToTree(event: Event): void {
+    if (this.tree === undefined) {
+      const calls = new OpenCalls((request, { time, arrivedAt }) =>
+        this.markToolWait({ ...request, type: 'release', time: Math.max(time, request.time), arrivedAt }),
+      );
+      const lineage = new Lineage(this.context, (request) => {
+        if (calls.open(request)) this.markToolWait({ ...request, type: 'wait_for' });
+      });
+      this.tree = { lineage, calls };
+    }
+    this.tree.lineage.add(event);
+    if (event.link?.id !== 0 && event.type !== 'request') this.tree.calls.observe(event);
+  }
+
+  /** A call of one of `wait_tools` is a wait, if it is known who made it. */
+  private markToolWait(event: Event): void {
+    if (event.target !== '' && event.agent !== UNNAMED && event.agent !== '') this.applyToAgents(event);
   }
 
   /** False if there was no room for an agent. */

@@ -19,6 +19,7 @@ export interface Detection {
   agents: string[];
   tool: string | null;
   laps: number;
+  tokens: number | null;
   summary: string;
   evidence: Evidence[];
   detected_at: string;

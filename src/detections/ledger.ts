@@ -97,7 +97,7 @@ function detectionOf(
   severity: Severity,
   at: string,
 ): Detection {
-  const { type, certainty, agents, tool, laps, summary, evidence, anchor } = finding;
+  const { type, certainty, agents, tool, laps, tokens, summary, evidence, anchor } = finding;
   return {
     id,
     type,
@@ -113,6 +113,7 @@ function detectionOf(
     agents,
     tool,
     laps,
+    tokens,
     summary,
     evidence,
     detected_at: at,

@@ -5,7 +5,12 @@ import type { SpanCursor } from '../otlp/span-cursor.ts';
 /** The longest workflow id, agent name or label, in characters. */
 export const MAX_NAME_LENGTH = 256;
 
+/** How much of a step's content could be read. */
+export type Legibility = 'readable' | 'absent' | 'cut';
+
 export interface EventSink {
+  /** For each tool that blocks on another agent, the argument that names it. */
+  readonly waitTools: ReadonlyMap<string, string>;
   /** An event that carries the current span's ids and source, for the dialect to fill in and emit. */
   create(type: EventType, time: number, agent: string): Event;
   emit(event: Event): void;
@@ -13,14 +18,22 @@ export interface EventSink {
   endRun(name: string): void;
   /** The sender is told the reason, which must quote none of its content. */
   reject(reason: string): void;
+  /** Counts a step towards what its service's operator is told of blind spots. */
+  tally(legibility: Legibility): void;
 }
 
 /** Turns one kind of instrumentation's spans into events. */
 export interface Dialect {
-  /** A span or span event with any of these is offered to `read`. */
+  /** A span with any of these is kept by the scanner. */
   readonly markers: readonly AttributeKey[];
   /** The other attributes that it reads. The scanner keeps no others. */
   readonly keys: readonly AttributeKey[];
+  /** For a framework whose one run is many traces, the id that joins them. */
+  workflowOf?(span: SpanCursor): string | undefined;
   /** Says whether the span was this dialect's, in which case no other is offered it. */
   read(span: SpanCursor, sink: EventSink): boolean;
 }
+
+/** A name found inside a longer text. It is copied, since a slice would keep the whole text alive. */
+export const nameFrom = (value: unknown): string =>
+  typeof value === 'string' ? Buffer.from(value.slice(0, MAX_NAME_LENGTH)).toString() : '';

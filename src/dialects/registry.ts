@@ -1,16 +1,52 @@
 import { attributeKey, type Selection } from '../otlp/rows.ts';
+import { autoGen } from './autogen.ts';
 import type { Dialect } from './dialect.ts';
 import { explicit } from './explicit.ts';
-import { langGraphOpenInference } from './langgraph-openinference.ts';
+import { genAi } from './gen-ai.ts';
+import { genAiLogs } from './gen-ai-logs.ts';
+import { langSmith } from './langsmith.ts';
+import { mastra } from './mastra.ts';
+import { openInference } from './openinference.ts';
+import { openLlmetry } from './openllmetry.ts';
+import { FAILURE_KEYS } from './steps/failure.ts';
+import { vercelAi } from './vercel-ai.ts';
 
-/** A span goes to the first of these that claims it. */
-export const DIALECTS: readonly Dialect[] = [explicit, langGraphOpenInference];
+/** A span goes to the first of these that claims it. Most add to the GenAI conventions, so those come last. */
+export const FRAMEWORKS: readonly Dialect[] = [
+  genAiLogs,
+  openInference,
+  langSmith,
+  openLlmetry,
+  vercelAi,
+  mastra,
+  autoGen,
+  genAi,
+];
 
 export const SERVICE = attributeKey('service.name');
 export const ENVIRONMENT = attributeKey('deployment.environment.name');
 export const OLDER_ENVIRONMENT = attributeKey('deployment.environment');
+/** Any of these tells one process of a service from another. */
+export const PROCESS_KEYS = ['service.instance.id', 'process.pid', 'k8s.pod.uid', 'container.id'].map(
+  attributeKey,
+);
+/** These help, where a process id may be used again. */
+export const PROCESS_DETAILS = [SERVICE, ...['host.name', 'process.creation.time'].map(attributeKey)];
 
-export const SELECTION: Selection = {
-  markers: DIALECTS.flatMap(({ markers }) => markers),
-  keys: [...DIALECTS.flatMap(({ keys }) => keys), SERVICE, ENVIRONMENT, OLDER_ENVIRONMENT],
-};
+export const SELECTION = {
+  markers: explicit.markers,
+  frameworkMarkers: FRAMEWORKS.flatMap(({ markers }) => markers),
+  keys: [
+    ...[explicit, ...FRAMEWORKS].flatMap(({ keys }) => keys),
+    ...FAILURE_KEYS,
+    ...PROCESS_KEYS,
+    ...PROCESS_DETAILS,
+    ENVIRONMENT,
+    OLDER_ENVIRONMENT,
+  ],
+} satisfies Selection;
+
+/** What an in-house attribute can be mapped to. */
+export const ATTRIBUTE_NAMES: ReadonlySet<string> = new Set(
+  Object.values(SELECTION).flatMap((keys) => keys.map(({ name }) => name)),
+);

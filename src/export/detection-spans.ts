@@ -60,6 +60,7 @@ function attributesOf(detection: Detection): Attributes {
     signature: detection.signature.slice(0, MAX_SIGNATURE_LENGTH),
     agents: detection.agents.slice(0, MAX_AGENTS),
     laps: detection.laps || null,
+    tokens: detection.tokens,
   };
   return Object.fromEntries(
     Object.entries(values).flatMap(([key, value]) =>

@@ -1,6 +1,7 @@
 // The only module that knows prom-client.
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
 import { DETECTION_TYPES, SEVERITIES } from '../detect/finding.ts';
+import { type BlindSpots, REMEDIES } from '../detections/blind-spots.ts';
 import type { Sink } from '../detections/ledger.ts';
 import type { DetectionStore } from '../detections/store.ts';
 import { REFUSALS } from '../otlp/outcome.ts';
@@ -44,7 +45,7 @@ export class Metrics {
       result: DELIVERY_RESULTS,
     },
   );
-  readonly routerOverflows = { trace_aliases: 0, early_roots: 0 } satisfies Record<
+  readonly routerOverflows = { trace_aliases: 0, early_roots: 0, followed_traces: 0 } satisfies Record<
     (typeof ROUTER_OVERFLOWS)[number],
     number
   >;
@@ -76,7 +77,7 @@ export class Metrics {
   };
 
   /** Adds the figures that are read from their owners at each scrape. */
-  watch(pool: Pool, store: DetectionStore): void {
+  watch(pool: Pool, store: DetectionStore, blindSpots: BlindSpots): void {
     const counts = (counters: Record<string, number>): Record<string, number> =>
       Object.fromEntries(Object.entries(counters).map(([key, counter]) => [key, pool.count(counter)]));
     const active = (type: (typeof DETECTION_TYPES)[number]): number =>
@@ -107,6 +108,12 @@ export class Metrics {
       undefined,
       () => pool.queuedBytes,
     );
+    this.read(Gauge, 'tangle_blind_spots', 'Services whose agents cannot be fully seen.', 'reason', () => {
+      const reasons = blindSpots.list().map(({ reason }) => reason);
+      return Object.fromEntries(
+        Object.keys(REMEDIES).map((key) => [key, reasons.filter((each) => each === key).length]),
+      );
+    });
     this.read(Gauge, 'tangle_build_info', 'Always 1.', 'version', () => ({ [VERSION]: 1 }));
     this.read(Gauge, 'process_resident_memory_bytes', 'Resident memory.', undefined, process.memoryUsage.rss);
     this.read(Counter, 'process_cpu_seconds_total', 'User and system time of all threads.', undefined, () => {

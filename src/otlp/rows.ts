@@ -1,8 +1,8 @@
 import { hashText } from '../support/hash.ts';
 
 /**
- * A scan's result is one Int32Array of rows, each a resource, a span or a span event. A row is the
- * columns below and then three cells for each wanted attribute: key and type, start, end. Values
+ * A scan's result is one Int32Array of rows, each a resource, a span, a span event or a log record.
+ * A row is the columns below and then three cells for each wanted attribute: key and type, start, end. Values
  * stay in the request; a cell holds their position, and 0 stands for absent.
  */
 export const Column = {
@@ -13,12 +13,13 @@ export const Column = {
   Resource: 2,
   /** For a span event, the row of its span. */
   Owner: 3,
-  /** 0 for a span; for a span event, its place among the span's events, from 1. */
+  /** 0 for a span; for a span event, its place among the span's events, from 1; for a resource, its span count. */
   Ordinal: 4,
   TraceId: 5,
   SpanId: 6,
   ParentId: 7,
   StartTime: 8,
+  /** For a resource, that of its last span or log record. */
   EndTime: 9,
   Name: 10,
   NameEnd: 11,
@@ -27,6 +28,8 @@ export const Column = {
   /** Filled in by the router: the shard's number, from 1, and an index into the batch's workflow ids. */
   Shard: 14,
   Workflow: 15,
+  /** For a resource, in place of that: a hash that stands for its process, or 0. */
+  Process: 15,
 } as const;
 
 export const HEADER_CELLS = 16;
@@ -34,13 +37,21 @@ export const ATTRIBUTE_CELLS = 3;
 
 export const Flag = {
   Resource: 1,
-  /** It has an attribute that a dialect or the router looks for. */
+  /** It has an attribute of an explicit event. */
   Marked: 2,
   /** A span with a marked span event. */
   Carrier: 4,
   Failed: 8,
   /** Set by the router when the workflow is the trace itself. */
   OwnTrace: 16,
+  /** It has an attribute by which a framework's instrumentation is known. */
+  Framework: 32,
+  /** Its SDK dropped some of its attributes. */
+  Trimmed: 64,
+  /** A log record. Its ids are those of the span that it was written in. */
+  Log: 128,
+  /** An ordinary span in a framework's trace, of which only the ids and the end are kept. */
+  Stray: 256,
 } as const;
 
 /** The field numbers of AnyValue. */
@@ -71,8 +82,15 @@ export function attributeKey(name: string): AttributeKey {
   return { name, id: (hashText(name) >>> 2) & ~VALUE_TYPE_MASK };
 }
 
+/** A log record's body is kept as if it were an attribute. */
+export const LOG_BODY = attributeKey('(body)');
+export const EVENT_NAME = attributeKey('event.name');
+
 /** What a scan keeps: roots, spans and span events with a marker, and of those only these attributes. */
 export interface Selection {
   markers: readonly AttributeKey[];
+  frameworkMarkers?: readonly AttributeKey[];
   keys: readonly AttributeKey[];
+  /** From a sender's name for an attribute to ours. */
+  aliases?: Record<string, string>;
 }

@@ -1,15 +1,17 @@
-import { NameTable } from './name-table.ts';
+import type { FollowedTraces } from './followed-traces.ts';
+import { isPhraseAt, phraseOf } from './phrase.ts';
+import { RowBuilder } from './row-builder.ts';
 import {
   ATTRIBUTE_CELLS,
   Column,
+  EVENT_NAME,
   Flag,
   HEADER_CELLS,
-  KEY_TAG,
+  LOG_BODY,
   type Selection,
-  STRING_TAG,
-  VALUE_TAG,
   ValueType,
 } from './rows.ts';
+import type { Signal } from './schema.ts';
 import { DELIMITED, FIXED32, FIXED64, layoutOf, VARINT, WireReader } from './wire-reader.ts';
 
 const D = DELIMITED;
@@ -24,14 +26,15 @@ const SPAN = layoutOf({
 });
 const SPAN_EVENT = layoutOf({ 1: FIXED64, 2: D, 3: D, 4: VARINT });
 const STATUS = layoutOf({ 2: D, 3: VARINT });
-const KEY_VALUE = layoutOf({ 1: D, 2: D });
-const ANY_VALUE = layoutOf({ 1: D, 2: VARINT, 3: VARINT, 4: FIXED64, 5: D, 6: D, 7: D });
+const LOG_RECORD = layoutOf({ 1: FIXED64, 5: D, 6: D, 9: D, 10: D, 11: FIXED64, 12: D });
 
 const RETIRED_SCOPE_SPANS = 1000;
 const STATUS_ERROR = 2;
 const TRACE_ID_BYTES = 16;
 const SPAN_ID_BYTES = 8;
-const INITIAL_CELLS = 1 << 15;
+const WANTED_LOG_EVENTS = phraseOf('gen_ai.');
+/** What is noted of a span that has no marker, in case its trace turns out to be followed. */
+const STRAY_COLUMNS = [Column.TraceId, Column.SpanId, Column.ParentId, Column.EndTime, Column.Resource];
 
 export interface Scan {
   /** Valid until the next scan. */
@@ -41,50 +44,38 @@ export interface Scan {
   unidentified: number;
 }
 
-/** Checks the framing of a request whose items are not inspected. */
-export function checkFraming(body: Uint8Array): void {
-  const reader = new WireReader(body);
-  while (reader.at < body.length) {
-    if (reader.next(body.length, REQUEST) !== 1) continue;
-    for (const end = reader.enter(); reader.at < end; ) reader.next(end, GROUP);
-  }
-}
-
 /**
- * Walks an OTLP trace request and notes where the wanted parts lie, with no object for any span or
- * attribute. Fields may come in any order; their numbers are those of proto/trace.proto.
+ * Walks an OTLP request and notes where the wanted parts lie, with no object for any span or
+ * attribute. Fields may come in any order; their numbers are those of the files in proto/.
  */
-export class Scanner {
-  private readonly keys = new NameTable<{ id: number; flags: number }>();
-  private reader = new WireReader(new Uint8Array());
-  private cells = new Int32Array(INITIAL_CELLS);
-  private used = 0;
+export class Scanner extends RowBuilder {
   private spans = 0;
   private unidentified = 0;
+  private readonly strays: number[] = [];
+  private strayCells = 0;
+  private readonly followed: FollowedTraces | undefined;
 
-  constructor({ markers, keys }: Selection) {
-    const names = new Map<number, string>();
-    for (const key of [...markers, ...keys]) {
-      const known = names.get(key.id);
-      if (known === key.name) continue;
-      if (known !== undefined) throw new Error(`attribute keys ${known} and ${key.name} share an id`);
-      names.set(key.id, key.name);
-      this.keys.add(key.name, { id: key.id, flags: markers.includes(key) ? Flag.Marked : 0 });
-    }
+  constructor(selection: Selection, followed?: FollowedTraces) {
+    super(selection);
+    this.followed = followed;
   }
 
-  /** @throws DecodeError */
-  scan(body: Uint8Array): Scan {
+  /**
+   * Of metrics, only the resources are read.
+   * @throws DecodeError
+   */
+  scan(body: Uint8Array, signal: Signal = 'traces'): Scan {
     const reader = new WireReader(body);
     this.reader = reader;
-    this.used = this.spans = this.unidentified = 0;
+    this.used = this.spans = this.unidentified = this.strayCells = 0;
     while (reader.at < body.length) {
-      if (reader.next(body.length, REQUEST) === 1) this.resourceSpans(reader.enter());
+      if (reader.next(body.length, REQUEST) === 1) this.resourceGroup(reader.enter(), signal);
     }
+    if (this.followed?.any) this.adoptStrays(this.followed);
     return { rows: this.cells.subarray(0, this.used), spans: this.spans, unidentified: this.unidentified };
   }
 
-  private resourceSpans(end: number): void {
+  private resourceGroup(end: number, signal: Signal): void {
     const { reader } = this;
     const start = reader.at;
     // The resource may follow its spans, so it gets a pass of its own, which skips them by length.
@@ -100,14 +91,19 @@ export class Scanner {
     }
     this.cells[resource + Column.Flags] = Flag.Resource;
     this.closeRow(resource);
-    const firstSpan = this.used;
+    if (signal === 'metrics') return;
+    const spansBefore = this.spans;
     for (reader.at = start; reader.at < end; ) {
       if (reader.next(end, GROUP) !== scopesField) continue;
       for (const scopeEnd = reader.enter(); reader.at < scopeEnd; ) {
-        if (reader.next(scopeEnd, GROUP) === 2) this.span(resource, reader.enter());
+        if (reader.next(scopeEnd, GROUP) !== 2) continue;
+        if (signal === 'traces') this.span(resource, reader.enter());
+        else this.logRecord(resource, reader.enter());
       }
     }
-    if (this.used === firstSpan) this.used = resource;
+    this.cells[resource + Column.Ordinal] = this.spans - spansBefore;
+    // A request of countless empty groups must not cost a row for each.
+    if (this.used === resource + HEADER_CELLS && this.spans === spansBefore) this.used = resource;
   }
 
   private span(resource: number, end: number): void {
@@ -127,17 +123,40 @@ export class Scanner {
       else if (field === 8) this.cells[row + Column.EndTime] = reader.start;
       else if (field === 11) firstEvent ||= fieldAt;
       else if (field === 15) this.status(row, reader.enter());
+      else if (field === 10 && reader.view.getUint8(reader.start) !== 0) this.addFlags(row, Flag.Trimmed);
     }
-    if (this.cells[row + Column.TraceId] === 0 || this.cells[row + Column.SpanId] === 0) {
+    if (!this.identify(row, resource)) {
       this.unidentified++;
-      this.used = row;
       return;
     }
-    this.cells[row + Column.Resource] = resource;
-    this.closeRow(row);
     if (firstEvent !== 0) this.spanEvents(row, firstEvent, end);
-    const isRoot = this.cells[row + Column.ParentId] === 0;
-    if (!isRoot && !this.hasFlag(row, Flag.Marked | Flag.Carrier)) this.used = row;
+    if (this.hasFlag(row, Flag.Framework)) this.followed?.add(reader.view, this.cell(row + Column.TraceId));
+    if (this.hasFlag(row, Flag.Marked | Flag.Framework | Flag.Carrier)) return;
+    for (const column of STRAY_COLUMNS) this.strays[this.strayCells++] = this.cell(row + column);
+    if (this.cells[row + Column.ParentId] !== 0) this.used = row;
+  }
+
+  /** Closes the row, or drops it if it lacks an id. */
+  private identify(row: number, resource: number): boolean {
+    const { cells } = this;
+    cells[resource + Column.EndTime] = this.cell(row + Column.EndTime);
+    cells[row + Column.Resource] = resource;
+    this.closeRow(row);
+    const hasIds = cells[row + Column.TraceId] !== 0 && cells[row + Column.SpanId] !== 0;
+    if (!hasIds) this.used = row;
+    return hasIds;
+  }
+
+  private adoptStrays(followed: FollowedTraces): void {
+    const { strays } = this;
+    for (let at = 0; at < this.strayCells; at += STRAY_COLUMNS.length) {
+      if (!followed.has(this.reader.view, strays[at] as number)) continue;
+      const row = this.openRow();
+      for (const [place, column] of STRAY_COLUMNS.entries())
+        this.cells[row + column] = strays[at + place] as number;
+      this.addFlags(row, Flag.Stray);
+      this.closeRow(row);
+    }
   }
 
   private spanEvents(owner: number, start: number, spanEnd: number): void {
@@ -156,9 +175,40 @@ export class Scanner {
         else if (field === 3) this.attribute(row, reader.enter());
       }
       this.closeRow(row);
+      // A framework's span event is part of its span's content, and no span of the framework's itself.
+      this.cells[row + Column.Flags] = this.cell(row + Column.Flags) & ~Flag.Framework;
       if (this.hasFlag(row, Flag.Marked)) this.addFlags(owner, Flag.Carrier);
-      else this.used = row;
+      else if (!this.hasFlag(owner, Flag.Framework) || this.used === row + HEADER_CELLS) this.used = row;
     }
+  }
+
+  private logRecord(resource: number, end: number): void {
+    const { reader } = this;
+    const row = this.openRow();
+    let observedAt = 0;
+    while (reader.at < end) {
+      const field = reader.next(end, LOG_RECORD);
+      if (field === 6) this.attribute(row, reader.enter());
+      else if (field === 5) this.anyValue(this.emptyValue(LOG_BODY.id), LOG_BODY.id, reader.enter());
+      else if (field === 9) this.cells[row + Column.TraceId] = this.id(TRACE_ID_BYTES);
+      else if (field === 10) this.cells[row + Column.SpanId] = this.id(SPAN_ID_BYTES);
+      else if (field === 1) this.cells[row + Column.EndTime] = this.id(8);
+      else if (field === 11) observedAt = reader.start;
+      else if (field === 12) this.range(row + Column.Name);
+    }
+    const { cells } = this;
+    cells[row + Column.StartTime] = cells[row + Column.EndTime] ||= observedAt;
+    cells[row + Column.ParentId] = this.cell(row + Column.SpanId);
+    cells[row + Column.Flags] = Flag.Log | Flag.Framework;
+    // Before records had a field for an event's name, it was an attribute.
+    for (let cell = row + HEADER_CELLS; cell < this.used; cell += ATTRIBUTE_CELLS) {
+      if (cells[cell] === (EVENT_NAME.id | ValueType.String))
+        cells.copyWithin(row + Column.Name, cell + 1, cell + 3);
+    }
+    const name = this.cell(row + Column.Name);
+    const isLongEnough = this.cell(row + Column.NameEnd) - name >= WANTED_LOG_EVENTS.length;
+    if (this.identify(row, resource) && !(isLongEnough && isPhraseAt(WANTED_LOG_EVENTS, reader.view, name)))
+      this.used = row;
   }
 
   private status(row: number, end: number): void {
@@ -168,114 +218,12 @@ export class Scanner {
       if (field === 2) this.range(row + Column.StatusMessage);
       if (field !== 3) continue;
       const failed = (reader.view.getUint8(reader.start) & 0x7f) === STATUS_ERROR;
-      const others = (this.cells[row + Column.Flags] as number) & ~Flag.Failed;
+      const others = this.cell(row + Column.Flags) & ~Flag.Failed;
       this.cells[row + Column.Flags] = failed ? others | Flag.Failed : others;
     }
   }
 
-  /** The layout of nearly every attribute, read straight through: a short key, then a string. */
-  private attribute(row: number, end: number): void {
-    const { view, at } = this.reader;
-    const length = end - at;
-    if (length >= 6 && length < 0x80 && view.getUint8(at) === KEY_TAG) {
-      const keyEnd = at + 2 + view.getUint8(at + 1);
-      const textLength = end - keyEnd - 4;
-      const header = VALUE_TAG | ((textLength + 2) << 8) | (STRING_TAG << 16) | (textLength << 24);
-      if (textLength >= 0 && view.getInt32(keyEnd, true) === header) {
-        this.reader.at = end;
-        const key = this.keys.find(view, at + 2, keyEnd);
-        if (key === undefined) return;
-        this.addFlags(row, key.flags);
-        const cell = this.reserve(ATTRIBUTE_CELLS);
-        this.cells[cell] = key.id | ValueType.String;
-        this.cells[cell + 1] = keyEnd + 4;
-        this.cells[cell + 2] = end;
-        return;
-      }
-    }
-    this.anyAttribute(row, end);
-  }
-
-  private anyAttribute(row: number, end: number): void {
-    const { reader } = this;
-    let keyStart = 0;
-    let keyEnd = 0;
-    let valuesStart = end;
-    let valuesEnd = end;
-    while (reader.at < end) {
-      const fieldAt = reader.at;
-      const field = reader.next(end, KEY_VALUE);
-      if (field === 1) {
-        keyStart = reader.start;
-        keyEnd = reader.at;
-      } else if (field === 2) {
-        valuesStart = Math.min(valuesStart, fieldAt);
-        valuesEnd = reader.at;
-      }
-    }
-    const key = this.keys.find(reader.view, keyStart, keyEnd);
-    if (key === undefined) return;
-    this.addFlags(row, key.flags);
-    reader.at = valuesStart;
-    this.value(key.id, valuesEnd);
-    reader.at = end;
-  }
-
-  /** A value sent twice is merged, so its last member wins. Nested values are skipped by length. */
-  private value(keyId: number, end: number): void {
-    const { reader } = this;
-    const cell = this.reserve(ATTRIBUTE_CELLS);
-    this.cells[cell] = keyId | ValueType.None;
-    while (reader.at < end) {
-      if (reader.next(end, KEY_VALUE) !== 2) continue;
-      for (const valueEnd = reader.enter(); reader.at < valueEnd; ) {
-        const type = reader.next(valueEnd, ANY_VALUE);
-        if (type > ValueType.Bytes) continue;
-        this.cells[cell] = keyId | type;
-        this.range(cell + 1);
-      }
-    }
-  }
-
-  /** The position of the id just read, or 0 if it has the wrong length or is all zeros. */
-  private id(length: number): number {
-    const { view, start, at } = this.reader;
-    if (at - start !== length) return 0;
-    for (let word = start; word < at; word += 4) if (view.getInt32(word, true) !== 0) return start;
-    return 0;
-  }
-
-  private range(cell: number): void {
-    this.cells[cell] = this.reader.start;
-    this.cells[cell + 1] = this.reader.at;
-  }
-
-  private hasFlag(row: number, flags: number): boolean {
-    return ((this.cells[row + Column.Flags] as number) & flags) !== 0;
-  }
-
-  private addFlags(row: number, flags: number): void {
-    this.cells[row + Column.Flags] = (this.cells[row + Column.Flags] as number) | flags;
-  }
-
-  private openRow(): number {
-    const row = this.reserve(HEADER_CELLS);
-    // A loop, because fill() is a call into the runtime that costs more than these few stores.
-    for (let cell = row; cell < row + HEADER_CELLS; cell++) this.cells[cell] = 0;
-    return row;
-  }
-
-  private closeRow(row: number): void {
-    this.cells[row + Column.Size] = this.used - row;
-  }
-
-  private reserve(count: number): number {
-    if (this.used + count > this.cells.length) {
-      const larger = new Int32Array(this.cells.length * 2);
-      larger.set(this.cells);
-      this.cells = larger;
-    }
-    this.used += count;
-    return this.used - count;
+  private cell(index: number): number {
+    return this.cells[index] as number;
   }
 }

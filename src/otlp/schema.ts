@@ -1,4 +1,5 @@
-import { fileURLToPath } from 'node:url';
+import { createRequire } from 'node:module';
+import { dirname } from 'node:path';
 import { loadSync, type MessageTypeDefinition, type ServiceDefinition } from '@grpc/proto-loader';
 
 export const SIGNALS = ['traces', 'metrics', 'logs'] as const;
@@ -25,7 +26,7 @@ export interface FieldDescriptor {
 }
 
 const loaded = loadSync(['trace.proto', 'metrics.proto', 'logs.proto', 'failure.proto'], {
-  includeDirs: [fileURLToPath(new URL('../../proto', import.meta.url))],
+  includeDirs: [dirname(createRequire(import.meta.url).resolve('#root/proto/trace.proto'))],
   longs: Number,
 });
 

@@ -1,4 +1,5 @@
 import { hashBytes, joinHashes, mix, SECOND_SEED } from '../support/hash.ts';
+import { jsonOf } from './any-value.ts';
 import {
   ATTRIBUTE_CELLS,
   type AttributeKey,
@@ -43,12 +44,27 @@ export class SpanCursor {
     return false;
   }
 
+  /** As `next`, but it visits the resources. */
+  nextResource(): boolean {
+    while (this.nextRow < this.cells.length) {
+      this.row = this.nextRow;
+      this.nextRow += this.get(Column.Size);
+      if (this.is(Flag.Resource)) return true;
+    }
+    this.nextRow = 0;
+    return false;
+  }
+
   get(column: number): number {
     return this.cell(this.row + column);
   }
 
   set(column: number, value: number): void {
     this.cells[this.row + column] = value;
+  }
+
+  ofResource(column: number): number {
+    return this.cell(this.get(Column.Resource) + column);
   }
 
   is(flag: number): boolean {
@@ -84,6 +100,16 @@ export class SpanCursor {
     return this.hexAt(this.get(Column.ParentId), 8);
   }
 
+  /** The span id, hashed into a number. */
+  get key(): number {
+    return this.keyAt(this.get(Column.SpanId));
+  }
+
+  /** 0 for a root. */
+  get parentKey(): number {
+    return this.keyAt(this.get(Column.ParentId));
+  }
+
   /** One of the four 32-bit words of the trace id. Ids are compared as words, to save making strings. */
   traceWord(index: number): number {
     return this.view.getInt32(this.get(Column.TraceId) + 4 * index);
@@ -110,6 +136,12 @@ export class SpanCursor {
     return this.textOf(this.row, key, maxBytes);
   }
 
+  /** A count, or 0. */
+  number(key: AttributeKey): number {
+    const count = Number(this.content(key));
+    return Number.isSafeInteger(count) && count > 0 ? count : 0;
+  }
+
   /** As `text`, but a span event that lacks the attribute takes it from its span. */
   inheritedText(key: AttributeKey): string | undefined {
     const own = this.textOf(this.row, key);
@@ -120,6 +152,26 @@ export class SpanCursor {
 
   resourceText(key: AttributeKey): string | undefined {
     return this.textOf(this.get(Column.Resource), key, MAX_LABEL_BYTES);
+  }
+
+  /** A value of any type as text: a structure is given in JSON. */
+  content(key: AttributeKey): string | undefined {
+    return this.contentAt(this.find(this.row, key));
+  }
+
+  /** As `content`, from the last of the span's events that has the attribute, and the name if one is given. */
+  eventContent(key: AttributeKey, name?: string): string | undefined {
+    return this.contentAt(this.findInEvents(key, name));
+  }
+
+  /** As `content` or else `eventContent`, but not decoded: for a value of which little will be read. */
+  contentBytes(key: AttributeKey): Buffer | undefined {
+    const own = this.find(this.row, key);
+    const cell = own === ABSENT ? this.findInEvents(key) : own;
+    if (cell === ABSENT) return undefined;
+    if (this.typeAt(cell) === ValueType.String)
+      return this.bytes.subarray(this.cell(cell + 1), this.cell(cell + 2));
+    return Buffer.from(this.contentAt(cell) ?? '');
   }
 
   /** A 53-bit hash of a value of any type, or NaN if there is none. */
@@ -140,20 +192,37 @@ export class SpanCursor {
     return ABSENT;
   }
 
+  private findInEvents(key: AttributeKey, name?: string): number {
+    let found = ABSENT;
+    for (let row = this.nextRow; row < this.cells.length; row += this.cell(row)) {
+      if (this.cell(row + Column.Owner) !== this.row) break;
+      if (name !== undefined && this.textAt(row + Column.Name, MAX_LABEL_BYTES) !== name) continue;
+      found = Math.max(found, this.find(row, key));
+    }
+    return found;
+  }
+
+  private contentAt(cell: number): string | undefined {
+    if (cell === ABSENT) return undefined;
+    const type = this.typeAt(cell);
+    if (type === ValueType.String || type === ValueType.Bytes) return this.textAt(cell + 1, NO_LIMIT);
+    return type === ValueType.None
+      ? undefined
+      : jsonOf(this.bytes, type, this.cell(cell + 1), this.cell(cell + 2));
+  }
+
+  private keyAt(position: number): number {
+    return position === 0
+      ? 0
+      : joinHashes(mix(0, this.view.getInt32(position)), this.view.getInt32(position + 4));
+  }
+
   private textOf(row: number, key: AttributeKey, maxBytes = NO_LIMIT): string | undefined {
     const cell = this.find(row, key);
     if (cell === ABSENT) return undefined;
     const type = this.typeAt(cell);
     if (type === ValueType.String) return this.textAt(cell + 1, maxBytes) || undefined;
-    return type === ValueType.Int ? this.integerAt(cell + 1).toString() : undefined;
-  }
-
-  private integerAt(cell: number): bigint {
-    let value = 0n;
-    for (let at = this.cell(cell + 1) - 1; at >= this.cell(cell); at--) {
-      value = (value << 7n) | BigInt(this.view.getUint8(at) & 0x7f);
-    }
-    return BigInt.asIntN(64, value);
+    return type === ValueType.Int ? this.contentAt(cell) : undefined;
   }
 
   /** Cut before decoding, since a slice of a string would keep the whole of it alive. */

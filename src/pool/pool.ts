@@ -1,17 +1,17 @@
 import type { Report } from '../detect/finding.ts';
 import type { GraphView } from '../detect/workflow.ts';
+import type { BlindSpots } from '../detections/blind-spots.ts';
 import { MAX_NAME_LENGTH } from '../dialects/dialect.ts';
 import { WORKFLOW_ID } from '../dialects/explicit.ts';
-import { SELECTION } from '../dialects/registry.ts';
-import { Scanner } from '../otlp/scanner.ts';
-import { SpanCursor } from '../otlp/span-cursor.ts';
+import type { Signal } from '../otlp/schema.ts';
 import type { AddressedEvent, Command, Reply, ShardSettings } from '../shard/protocol.ts';
 import { BACKLOG_GRACES } from '../shard/shard.ts';
 import type { Clock } from '../support/clock.ts';
 import { Gaps } from './gaps.ts';
-import { Router, type RouterOptions, type Routes } from './router.ts';
+import type { RouterOptions, Routes } from './router.ts';
 import { ShardThread } from './shard-thread.ts';
 import { SharedMemory } from './shared-memory.ts';
+import { Sorter } from './sorter.ts';
 
 /** How the memory limit is divided. The rest is for the runtime, requests being read, and detections. */
 const SHARES = { shards: 0.3, queues: 0.125, router: 0.07, spareBuffers: 0.03 };
@@ -22,6 +22,8 @@ export interface PoolOptions {
   workers: number;
   /** With the whole of the memory limit. */
   settings: ShardSettings;
+  attributes: Record<string, string>;
+  blindSpots: BlindSpots;
   clock: Clock;
   onReports: (reports: Report[]) => void;
   onCrash: (shard: number, error: unknown) => void;
@@ -35,29 +37,40 @@ export type Submission =
 /** Hands each workflow's spans to its shard, through bounded queues. */
 export class Pool {
   private readonly lanes: { thread: ShardThread; gaps: Gaps; isTicking: boolean }[];
-  private readonly scanner = new Scanner(SELECTION);
-  private readonly router: Router;
+  private readonly sorter: Sorter;
   private readonly memory: SharedMemory;
   private readonly queueBytes: number;
   private readonly options: PoolOptions;
   private backlogUntil = 0;
 
   constructor(options: PoolOptions) {
-    const { workers, settings, onReports, onCrash, onOverflow } = options;
+    const { workers, settings, attributes, blindSpots, onReports, onCrash, onOverflow } = options;
     const { memory, idle } = settings;
     this.options = options;
-    this.router = new Router({ shards: workers, idle, memory: memory * SHARES.router, onOverflow });
+    this.sorter = new Sorter({
+      shards: workers,
+      idle,
+      attributes,
+      memory: memory * SHARES.router,
+      onOverflow,
+    });
     this.memory = new SharedMemory(memory * SHARES.spareBuffers);
     this.queueBytes = (memory * SHARES.queues) / workers;
     const share = { ...settings, memory: (memory * SHARES.shards) / workers };
     this.lanes = Array.from({ length: workers }, (_, index) => {
-      const thread = new ShardThread(index, share, {
-        onReply: ({ reports }) => onReports(reports),
-        onCrash: (error) => {
-          this.noteBacklog();
-          onCrash(index, error);
+      const thread = new ShardThread(
+        { index, settings: share, processes: this.sorter.processes.memory },
+        {
+          onReply({ reports, tallies }) {
+            blindSpots.noteTallies(tallies);
+            onReports(reports);
+          },
+          onCrash: (error) => {
+            this.noteBacklog();
+            onCrash(index, error);
+          },
         },
-      });
+      );
       return { thread, gaps: new Gaps(), isTicking: false };
     });
   }
@@ -71,18 +84,22 @@ export class Pool {
   }
 
   shardOf(workflow: string): number {
-    return this.router.shardOf(workflow);
+    return this.sorter.router.shardOf(workflow);
   }
 
   /**
-   * Takes a protobuf trace request whole or not at all, and resolves once its shards have applied it.
+   * Takes a protobuf request whole or not at all, and resolves once its shards have applied it.
    * @param whenFull `shed` if the sender will not be asked to send it again
    * @throws DecodeError at once, not as a rejection
    */
-  submitSpans(chunks: readonly Uint8Array[], whenFull: 'refuse' | 'shed'): Promise<Submission> {
+  submitRequest(
+    signal: Signal,
+    chunks: readonly Uint8Array[],
+    whenFull: 'refuse' | 'shed',
+  ): Promise<Submission> {
     const bytes = this.memory.copyOf(chunks);
-    const scan = this.scanner.scan(bytes);
-    const routes = this.router.route(new SpanCursor(bytes, scan.rows));
+    const { scan, routes } = this.sorter.sort(bytes, signal, this.options.clock.wall());
+    this.options.blindSpots.noteRequest(scan.spans, routes.workflows.length > 0);
     const cells = this.memory.copyOf([new Uint8Array(scan.rows.buffer, 0, scan.rows.byteLength)]);
     const rows = new Int32Array(cells.buffer, 0, scan.rows.length);
     const commands = new Map<number, Command>();
@@ -112,6 +129,7 @@ export class Pool {
       commands.set(shard, command);
       command.events.push(addressed);
     }
+    this.options.blindSpots.noteRequest(0, true);
     return this.submit(commands, events.length * MESSAGE_BYTES, 0, new Map());
   }
 
@@ -128,7 +146,7 @@ export class Pool {
 
   /** Lets time pass. A tick queues behind the spans that came before it, so none is judged without them. */
   async tick(): Promise<void> {
-    this.router.age(this.options.clock.now());
+    this.sorter.age(this.options.clock.now());
     await Promise.all(
       this.lanes.map(async (lane, shard) => {
         if (lane.isTicking) return;

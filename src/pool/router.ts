@@ -1,5 +1,6 @@
 import { MAX_NAME_LENGTH } from '../dialects/dialect.ts';
 import { EVENT_TYPE, WORKFLOW_ID } from '../dialects/explicit.ts';
+import { FRAMEWORKS } from '../dialects/registry.ts';
 import { Column, Flag } from '../otlp/rows.ts';
 import type { SpanCursor } from '../otlp/span-cursor.ts';
 import type { SpanBatch } from '../shard/protocol.ts';
@@ -10,8 +11,9 @@ import { Recent } from '../support/recent.ts';
 /** The alias of a trace that is a workflow by itself. */
 const ITSELF = '';
 const SKIPPED = -1;
+const JOINING = FRAMEWORKS.filter(({ workflowOf }) => workflowOf !== undefined);
 
-export const ROUTER_OVERFLOWS = ['trace_aliases', 'early_roots'] as const;
+export const ROUTER_OVERFLOWS = ['trace_aliases', 'early_roots', 'followed_traces'] as const;
 
 export interface RouterOptions {
   shards: number;
@@ -29,6 +31,12 @@ export class Routes {
   readonly earlyEnds: SpanBatch['earlyEnds'] = [];
   /** Spans left out because their workflow id is too long. */
   overlong = 0;
+}
+
+function idOf(span: SpanCursor): string | undefined {
+  let id = span.is(Flag.Marked) ? span.inheritedText(WORKFLOW_ID) : undefined;
+  if (span.is(Flag.Framework)) for (const dialect of JOINING) id ??= dialect.workflowOf?.(span);
+  return id;
 }
 
 /** Decides each span's workflow and shard, and writes them into its row. */
@@ -69,7 +77,7 @@ export class Router {
   }
 
   private routeById(span: SpanCursor, routes: Routes): boolean {
-    const id = span.is(Flag.Marked) ? span.inheritedText(WORKFLOW_ID) : undefined;
+    const id = idOf(span);
     if (id === undefined) return false;
     if (id.length > MAX_NAME_LENGTH) {
       routes.overlong++;
@@ -81,14 +89,14 @@ export class Router {
     const alias = this.aliases.get(high, low);
     if (alias === undefined) this.aliases.set(high, low, id);
     // An id that is only on the root comes too late: the root must end the workflow that its spans went to.
-    else if (alias === ITSELF && span.isRoot && !span.has(EVENT_TYPE)) return false;
+    else if (alias === ITSELF && span.isRoot && span.is(Flag.Marked) && !span.has(EVENT_TYPE)) return false;
     this.assign(span, id, routes);
     return true;
   }
 
   private routeByTrace(span: SpanCursor, routes: Routes): void {
-    const isMarked = span.is(Flag.Marked);
-    if (!isMarked && span.is(Flag.Carrier)) return;
+    const isMarked = span.is(Flag.Marked | Flag.Framework | Flag.Stray);
+    if (!isMarked && (span.is(Flag.Carrier) || !span.isRoot)) return;
     const high = span.traceHash(0);
     const low = span.traceHash(SECOND_SEED);
     const alias = this.aliases.get(high, low);

@@ -1,6 +1,6 @@
 import { Worker } from 'node:worker_threads';
 import { Counter, Counters } from '../shard/counters.ts';
-import type { Message, Reply, ShardSettings } from '../shard/protocol.ts';
+import type { Message, Reply, ShardSetup } from '../shard/protocol.ts';
 
 // By way of dist, so that it is also found when this file runs from src.
 const ENTRY = new URL('../../dist/pool/worker.js', import.meta.url);
@@ -20,13 +20,11 @@ export class ShardThread {
   private worker: Worker;
   private waiting: { bytes: number; settle: (reply: Reply | undefined) => void }[] = [];
   private isClosed = false;
-  private readonly index: number;
-  private readonly settings: ShardSettings;
+  private readonly setup: ShardSetup;
   private readonly listener: ThreadListener;
 
-  constructor(index: number, settings: ShardSettings, listener: ThreadListener) {
-    this.index = index;
-    this.settings = settings;
+  constructor(setup: Omit<ShardSetup, 'counters'>, listener: ThreadListener) {
+    this.setup = { ...setup, counters: this.counters.memory };
     this.listener = listener;
     this.worker = this.spawn();
   }
@@ -47,9 +45,12 @@ export class ShardThread {
   private spawn(): Worker {
     let cause: unknown;
     return new Worker(ENTRY, {
-      workerData: { index: this.index, settings: this.settings, counters: this.counters.memory },
+      workerData: this.setup,
       resourceLimits: {
-        maxOldGenerationSizeMb: Math.max(MIN_HEAP_MIB, (HEAP_HEADROOM * this.settings.memory) / 2 ** 20),
+        maxOldGenerationSizeMb: Math.max(
+          MIN_HEAP_MIB,
+          (HEAP_HEADROOM * this.setup.settings.memory) / 2 ** 20,
+        ),
       },
     })
       .on('message', (reply: Reply) => {

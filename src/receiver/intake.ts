@@ -3,11 +3,10 @@ import type { Backend, Original, Payload } from '../export/backend.ts';
 import type { Metrics } from '../export/metrics.ts';
 import { jsonToProtobuf } from '../otlp/json/transcode.ts';
 import { ACCEPTED, type Acceptance, type Outcome, type Refusal } from '../otlp/outcome.ts';
-import { checkFraming } from '../otlp/scanner.ts';
 import type { Signal } from '../otlp/schema.ts';
 import { DecodeError } from '../otlp/wire-reader.ts';
 import type { Pool } from '../pool/pool.ts';
-import { joined, lengthOf } from '../support/chunks.ts';
+import { lengthOf } from '../support/chunks.ts';
 import { noteSpentBytes } from '../support/engine.ts';
 
 export const OVERLOADED: Refusal = {
@@ -78,8 +77,7 @@ export class Intake {
 
   private async process({ signal, body, original }: ExportRequest): Promise<Outcome> {
     const protobuf = original?.encoding === 'json' ? [jsonToProtobuf(signal, body)] : body;
-    if (signal !== 'traces') checkFraming(joined(protobuf));
-    const detection = signal === 'traces' ? this.detect(protobuf) : ACCEPTED;
+    const detection = this.detect(signal, protobuf);
     if (this.options.forward === undefined) return detection;
 
     // The transcoder's output is only lent.
@@ -92,9 +90,9 @@ export class Intake {
   }
 
   /** Not async, so that a DecodeError is thrown before anything is forwarded. */
-  private detect(protobuf: readonly Buffer[]): Promise<Outcome> {
+  private detect(signal: Signal, protobuf: readonly Buffer[]): Promise<Outcome> {
     const { pool, forward, metrics } = this.options;
-    return pool.submitSpans(protobuf, forward ? 'shed' : 'refuse').then((submission) => {
+    return pool.submitRequest(signal, protobuf, forward ? 'shed' : 'refuse').then((submission) => {
       if (submission.kind === 'applied' || forward) metrics.spansReceived.inc(submission.spans);
       if (submission.kind === 'overloaded') {
         if (forward) metrics.spansShed.inc(submission.spans);

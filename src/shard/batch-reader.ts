@@ -1,10 +1,11 @@
 import { createEvent, type Event, type EventType, type Source } from '../detect/event.ts';
-import type { EventSink } from '../dialects/dialect.ts';
-import { EVENT_TYPE } from '../dialects/explicit.ts';
-import { DIALECTS, ENVIRONMENT, OLDER_ENVIRONMENT, SERVICE } from '../dialects/registry.ts';
+import type { EventSink, Legibility } from '../dialects/dialect.ts';
+import { explicit } from '../dialects/explicit.ts';
+import { ENVIRONMENT, FRAMEWORKS, OLDER_ENVIRONMENT, SERVICE } from '../dialects/registry.ts';
+import { placeInTree, scopeOf } from '../dialects/steps/place.ts';
 import { Column, Flag } from '../otlp/rows.ts';
 import { SpanCursor } from '../otlp/span-cursor.ts';
-import type { SpanBatch } from './protocol.ts';
+import { createTally, type SpanBatch, type Tally } from './protocol.ts';
 
 /** Rounded start times can make a run seem to end just before its last step does. */
 export const END_SLACK_MS = 2;
@@ -12,14 +13,21 @@ export const END_SLACK_MS = 2;
 /** Turns one shard's rows of a batch into events. */
 export class BatchReader implements EventSink {
   rejections: Map<string, number> | undefined;
+  tallies: Map<string, Tally> | undefined;
+  readonly waitTools: EventSink['waitTools'];
   private readonly span: SpanCursor;
   private readonly workflows: string[];
   private readonly apply: (workflow: string, event: Event) => void;
-  private source: Source = { service: null, environment: null };
+  private source: Source = { service: null, environment: null, process: 0 };
   private sourceRow = -1;
   private hasEnded = false;
 
-  constructor({ bytes, rows, workflows }: SpanBatch, apply: BatchReader['apply']) {
+  constructor(
+    { bytes, rows, workflows }: SpanBatch,
+    waitTools: EventSink['waitTools'],
+    apply: BatchReader['apply'],
+  ) {
+    this.waitTools = waitTools;
     this.span = new SpanCursor(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length), rows);
     this.workflows = workflows;
     this.apply = apply;
@@ -30,10 +38,11 @@ export class BatchReader implements EventSink {
     while (span.next()) {
       if (span.get(Column.Shard) !== shard + 1) continue;
       this.hasEnded = false;
-      if (span.is(Flag.Marked)) for (const dialect of DIALECTS) if (dialect.read(span, this)) break;
       // An explicit event is often a span with no parent, and stands for no run.
-      if (span.isRoot && span.is(Flag.OwnTrace) && !span.is(Flag.Carrier) && !span.has(EVENT_TYPE))
-        this.endRun('');
+      const isEvent = span.is(Flag.Marked) && explicit.read(span, this);
+      if (span.is(Flag.Framework)) this.readFramework();
+      else if (span.is(Flag.Stray)) this.emitPart();
+      if (span.isRoot && !isEvent && !span.is(Flag.Carrier | Flag.Stray)) this.endRun('');
     }
   }
 
@@ -70,6 +79,33 @@ export class BatchReader implements EventSink {
     this.rejections.set(reason, (this.rejections.get(reason) ?? 0) + 1);
   }
 
+  tally(legibility: Legibility): void {
+    const tally = this.currentTally();
+    tally[legibility]++;
+    if (this.span.isRoot && this.span.is(Flag.OwnTrace)) tally.alone++;
+  }
+
+  private readFramework(): void {
+    const { span } = this;
+    const tally = this.currentTally();
+    tally.spans++;
+    if (span.is(Flag.Trimmed)) tally.trimmed++;
+    if (!FRAMEWORKS.some((dialect) => dialect.read(span, this))) this.emitPart();
+  }
+
+  /** It may stand between a step and its agent. */
+  private emitPart(): void {
+    this.emit(scopeOf(this.span, placeInTree(this.span, undefined), 'part', this));
+  }
+
+  private currentTally(): Tally {
+    const service = this.currentSource().service ?? '';
+    this.tallies ??= new Map();
+    const tally = this.tallies.get(service) ?? createTally();
+    this.tallies.set(service, tally);
+    return tally;
+  }
+
   private currentSource(): Source {
     const { span } = this;
     if (span.get(Column.Resource) === this.sourceRow) return this.source;
@@ -77,6 +113,7 @@ export class BatchReader implements EventSink {
     this.source = {
       service: span.resourceText(SERVICE) ?? null,
       environment: span.resourceText(ENVIRONMENT) ?? span.resourceText(OLDER_ENVIRONMENT) ?? null,
+      process: span.ofResource(Column.Process),
     };
     return this.source;
   }

@@ -4,6 +4,7 @@ import {
   EVENT_TYPES,
   type Event,
   type EventType,
+  extraBytesOf,
   numberOf,
 } from '../detect/event.ts';
 
@@ -19,7 +20,7 @@ const SLAB_RECORDS = 1024;
 /** How many of a slab's latest names or details are searched before another is added. */
 const LOOK_BACK = 16;
 
-type Details = Pick<Event, 'label' | 'source' | 'step' | 'turn'>;
+type Details = Pick<Event, 'label' | 'source' | 'step' | 'turn' | 'link'>;
 
 const haveOneOrigin = (a: Event, b: Event): boolean =>
   a.arrivedAt === b.arrivedAt && a.sequence === b.sequence && areInOneTrace(a, b);
@@ -92,14 +93,15 @@ class Slab {
     return names.push(name) - 1;
   }
 
-  private detailsNumber({ label, source, step, turn }: Event): number {
+  private detailsNumber({ label, source, step, turn, link }: Event): number {
     const { details } = this;
-    const isPlain = step === undefined && turn === undefined;
+    const isPlain = step === undefined && turn === undefined && link === undefined;
     for (let at = details.length - 1; isPlain && at >= Math.max(0, details.length - LOOK_BACK); at--) {
       const known = details[at] as Details;
-      if (known.source === source && known.label === label && !known.step && !known.turn) return at;
+      if (known.source === source && known.label === label && !known.step && !known.turn && !known.link)
+        return at;
     }
-    return details.push({ label, source, step, turn }) - 1;
+    return details.push({ label, source, step, turn, link }) - 1;
   }
 }
 
@@ -124,7 +126,7 @@ export class PackedEvents {
       previous = event;
     }
     this.end = slab.used;
-    this.bytes = slab.bytes - bytesBefore;
+    this.bytes = events.reduce((sum, event) => sum + extraBytesOf(event), slab.bytes - bytesBefore);
   }
 
   unpack(): Event[] {

@@ -2,10 +2,13 @@ import type { DetectorSettings } from '../detect/context.ts';
 import type { Event } from '../detect/event.ts';
 import type { Report } from '../detect/finding.ts';
 import type { GraphView } from '../detect/workflow.ts';
+import type { Legibility } from '../dialects/dialect.ts';
 
 export interface ShardSettings extends DetectorSettings {
   scanInterval: number;
   idle: number;
+  /** For each tool that blocks on another agent, the argument that names it. */
+  waitTools: ReadonlyMap<string, string>;
   /** This shard's part of the memory limit, in bytes. */
   memory: number;
 }
@@ -14,6 +17,7 @@ export interface ShardSetup {
   index: number;
   settings: ShardSettings;
   counters: SharedArrayBuffer;
+  processes: SharedArrayBuffer;
 }
 
 /** A request's bytes and its scan, in memory that every shard can read. */
@@ -48,11 +52,24 @@ export interface Message {
   backlogUntil: number;
 }
 
+/** What could be read of one service's framework spans. */
+export interface Tally extends Record<Legibility, number> {
+  spans: number;
+  /** Spans that lost attributes at their SDK's limit. */
+  trimmed: number;
+  /** Model and tool calls that are a whole trace. */
+  alone: number;
+}
+
+export const createTally = (): Tally => ({ spans: 0, readable: 0, absent: 0, cut: 0, trimmed: 0, alone: 0 });
+
 /** A shard answers every message, in order. */
 export interface Reply {
   reports: Report[];
   /** How many events were malformed, by reason. */
   rejections?: Map<string, number>;
+  /** By service, with '' for one that has no name. */
+  tallies?: Map<string, Tally>;
   graph?: GraphView;
   census?: { agents: number; waits: number };
 }

@@ -58,6 +58,8 @@ export class WorkflowRecord {
   private packed: PackedEvents | undefined;
   private packedAgents = 0;
   private packedWaits = 0;
+  private packedMayStall = false;
+  private isSilenceNoted = false;
   private wakings = 0;
   private distrustedAt: number | undefined;
   private readonly context: Context;
@@ -71,6 +73,18 @@ export class WorkflowRecord {
 
   get agentCount(): number {
     return this.awake?.agentCount ?? this.packedAgents;
+  }
+
+  /** It has yet to be looked at for a stall. */
+  get mayStall(): boolean {
+    return !this.isSilenceNoted && (this.awake?.mayStall ?? this.packedMayStall);
+  }
+
+  /** Call while it has been silent for long enough. A sleeping one is woken once at most. */
+  noteSilence(now: number): void {
+    if (this.mayStall) this.wake().noteSilence(this.lastEventTime, now);
+    else this.awake?.reviewStall();
+    this.isSilenceNoted = true;
   }
 
   openWaitCount(now: number): number {
@@ -96,6 +110,7 @@ export class WorkflowRecord {
       }
     }
     this.lastArrival = event.arrivedAt;
+    this.isSilenceNoted = false;
     if (event.time > this.lastEventTime) this.lastEventTime = event.time;
     workflow.apply(event);
     return true;
@@ -121,6 +136,7 @@ export class WorkflowRecord {
     if (this.wakings >= (this.isActive ? MAX_WAKINGS.active : MAX_WAKINGS.ended)) return;
     this.packed = new PackedEvents(history);
     this.packedAgents = awake.agentCount;
+    this.packedMayStall = awake.mayStall;
     this.packedWaits = this.isActive ? awake.openWaitCount(now) : 0;
     this.awake = this.history = undefined;
   }

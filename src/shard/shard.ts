@@ -3,6 +3,7 @@ import { createEvent, EVENT_TYPES, type Event, numberOf } from '../detect/event.
 import type { Report } from '../detect/finding.ts';
 import { BatchReader, END_SLACK_MS } from './batch-reader.ts';
 import { Counter, Counters } from './counters.ts';
+import { ProcessTable } from './process-table.ts';
 import type { Command, Message, Reply, ShardSettings, ShardSetup, SpanBatch } from './protocol.ts';
 import { WorkflowTable } from './workflow-table.ts';
 
@@ -15,13 +16,15 @@ export class Shard implements Context {
   readonly settings: ShardSettings;
   private readonly index: number;
   private readonly counters: Counters;
+  private readonly processes: ProcessTable;
   private readonly workflows: WorkflowTable;
   private reports: Report[] = [];
   private now = 0;
   private backlogUntil = 0;
   private nextSweep = 0;
 
-  constructor({ index, settings, counters }: ShardSetup) {
+  constructor({ index, settings, counters, processes }: ShardSetup) {
+    this.processes = new ProcessTable(processes);
     this.index = index;
     this.settings = settings;
     this.counters = new Counters(counters);
@@ -43,6 +46,10 @@ export class Shard implements Context {
     return Math.max(arrivedAt + grace, Math.min(arrivedAt + BACKLOG_GRACES * grace, this.backlogUntil));
   }
 
+  lastHeardFrom(process: number): number {
+    return this.processes.lastHeardFrom(process);
+  }
+
   report(report: Report): void {
     this.reports.push(report);
   }
@@ -52,7 +59,7 @@ export class Shard implements Context {
   }
 
   private run(command: Command, reply: Reply): void {
-    if (command.kind === 'spans') reply.rejections = this.readSpans(command);
+    if (command.kind === 'spans') this.readSpans(command, reply);
     else if (command.kind === 'events')
       for (const { workflow, event } of command.events) this.apply(workflow, event);
     else if (command.kind === 'gap') this.workflows.distrust(command.workflows, this.now);
@@ -61,13 +68,14 @@ export class Shard implements Context {
     else reply.census = this.workflows.census(this.now);
   }
 
-  private readSpans(batch: SpanBatch): Reply['rejections'] {
+  private readSpans(batch: SpanBatch, reply: Reply): void {
     for (const { workflow, time } of batch.earlyEnds) {
       this.apply(workflow, createEvent('end', time + END_SLACK_MS, ''));
     }
-    const reader = new BatchReader(batch, this.apply);
+    const reader = new BatchReader(batch, this.settings.waitTools, this.apply);
     reader.read(this.index);
-    return reader.rejections;
+    reply.rejections = reader.rejections;
+    reply.tallies = reader.tallies;
   }
 
   private readonly apply = (workflow: string, event: Event): void => {
@@ -80,7 +88,7 @@ export class Shard implements Context {
     const { now } = this;
     this.workflows.reviewDue(now);
     if (now < this.nextSweep) return;
-    this.nextSweep = now + Math.min(this.settings.scanInterval, this.settings.idle);
+    this.nextSweep = now + Math.min(this.settings.scanInterval, this.settings.idle, this.settings.silence);
     this.workflows.sweep(now);
   }
 }

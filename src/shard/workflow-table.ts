@@ -103,27 +103,32 @@ export class WorkflowTable {
     }
   }
 
-  /** Scans the workflows that have changed for deadlocks, and forgets those that are over or idle. */
+  /** Scans the workflows that have changed for deadlocks and the silent ones for stalls, and forgets those that are over or idle. */
   sweep(now: number): void {
-    const { grace, idle } = this.settings;
+    const { grace, idle, silence } = this.settings;
     this.tombstones.age(now);
     this.seen.age(now);
     for (const record of this.records.values()) {
+      const quiet = now - record.lastArrival;
+      // What would have broken the silence may be on its way for as long as any other span.
+      const isSilent = record.isActive && now >= this.context.dueAt(record.lastArrival + silence);
+      if (isSilent) record.noteSilence(now);
       // One that sleeps is small enough for the search of each of its waits to have been complete.
       if (record.awake) {
         record.awake.scan(now);
         this.account(record);
+        if (isSilent) this.putToSleep(record, now);
       }
-      const quiet = now - record.lastArrival;
       if (quiet < LINGER_GRACES * grace) continue;
       if (!record.isActive && !this.watched.has(record)) this.forget(record, 'ended');
-      else if (quiet >= idle) this.forget(record, 'idle');
+      else if (quiet >= idle && !record.mayStall) this.forget(record, 'idle');
     }
   }
 
   private open(id: string, event: Event): WorkflowRecord | undefined {
     const floor = this.tombstones.get(hashText(id), hashText(id, SECOND_SEED)) ?? NEVER;
-    if (event.time <= floor) return undefined;
+    // The application's own spans may close long after the run inside them.
+    if (event.time <= floor || (floor !== NEVER && event.type === 'scope')) return undefined;
     const record = new WorkflowRecord(id, floor, this.context);
     this.records.set(id, record);
     return record;

@@ -1,5 +1,6 @@
 import { availableParallelism } from 'node:os';
 import type { Config } from '../config/schema.ts';
+import { BlindSpots } from '../detections/blind-spots.ts';
 import type { Ledger } from '../detections/ledger.ts';
 import type { Metrics } from '../export/metrics.ts';
 import { Pool } from '../pool/pool.ts';
@@ -14,6 +15,7 @@ const MIN_PAUSE_MS = 1000;
 
 export interface Detectors {
   pool: Pool;
+  blindSpots: BlindSpots;
   close(): Promise<void>;
 }
 
@@ -25,6 +27,7 @@ export function settingsOf({ detectors, limits }: Config): ShardSettings {
     window: detectors.livelock.window,
     minLaps: detectors.coordination_deadlock.min_laps,
     silence: detectors.stall.after,
+    waitTools: new Map(detectors.deadlock.wait_tools.map(({ tool, argument }) => [tool, argument])),
     idle: limits.workflow_idle,
     memory: limits.memory,
   };
@@ -38,10 +41,13 @@ export function startDetectors(
   { clock, log }: Surroundings,
 ): Detectors {
   const { workers, grace } = config.detectors;
+  const blindSpots = new BlindSpots();
   const pool: Pool = new Pool({
     workers:
       workers === 'auto' ? Math.min(Math.max(availableParallelism() - 1, 1), MAX_AUTO_WORKERS) : workers,
     settings: settingsOf(config),
+    attributes: config.attributes,
+    blindSpots,
     clock,
     onReports(reports) {
       for (const report of reports) ledger.take(report);
@@ -58,10 +64,13 @@ export function startDetectors(
   });
   const stopTicking = clock.every(Math.min(Math.max(grace / 4, TICK_MS.least), TICK_MS.most), (lateMs) => {
     if (lateMs > Math.max(grace / 2, MIN_PAUSE_MS)) pool.noteBacklog();
+    for (const { remedy, ...spot } of blindSpots.review(clock.now(), grace))
+      log.warn(spot, `blind spot: ${remedy}`);
     return pool.tick();
   });
   return {
     pool,
+    blindSpots,
     async close() {
       stopTicking();
       await pool.tick();

@@ -32,8 +32,8 @@ export async function startSidecar(config: Config, surroundings: Surroundings): 
   const outputs = createOutputs(config, metrics, surroundings);
   const ledger = new Ledger(store, config.rules, outputs.sinks, clock);
   const detectors = startDetectors(config, ledger, metrics, surroundings);
-  const { pool } = detectors;
-  metrics.watch(pool, store);
+  const { pool, blindSpots } = detectors;
+  metrics.watch(pool, store, blindSpots);
   const backend = config.exporters?.otlp?.forward ? outputs.backend : undefined;
   const forward = backend && { backend, maxBytes: limits.memory * FORWARDING_SHARE };
   const intake = new Intake({ pool, forward, metrics, log });
@@ -61,7 +61,7 @@ export async function startSidecar(config: Config, surroundings: Surroundings): 
 
   const { grpc, http } = config.receivers.otlp.protocols;
   const receiving = { maxRequestBytes: limits.request, guard: createGuard(config.auth), intake };
-  const admin = { config, pool, store, metrics, clock, log, isReady: () => isReady };
+  const admin = { config, pool, store, blindSpots, metrics, clock, log, isReady: () => isReady };
   // The threads are up before anything listens, and the admin port is last: once it answers, all do.
   await pool.tick();
   const addresses = {

@@ -91,7 +91,12 @@ export class Recent<V = never> {
     return value;
   }
 
-  set(high: number, lowWord: number, value: V): void {
+  has(high: number, lowWord: number): boolean {
+    const { young, old } = this;
+    return young.holds(young.slotOf(high, lowWord || 1)) || old.holds(old.slotOf(high, lowWord || 1));
+  }
+
+  set(high: number, lowWord: number, value?: V): void {
     const low = lowWord || 1;
     this.insert(this.young.slotOf(high, low), high, low, value);
   }

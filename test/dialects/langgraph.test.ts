@@ -124,7 +124,7 @@ describe('stuck', () => {
   test('a tool that keeps failing', async () => {
     const fail = () => Promise.reject(new Error('still pending approval'));
     expect(alarms(await judge(toolUser(fail)))).toMatchObject([
-      { agents: ['look_up'], summary: 'An unnamed agent called look_up 8 times with the same result.' },
+      { agents: ['look_up'], summary: 'An unnamed agent called look_up 8 times with the same error.' },
     ]);
   });
 

@@ -3,6 +3,7 @@ import { readdir, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { getSystemErrorMap } from 'node:util';
+import { noteSpentBytes } from '../../support/engine.ts';
 import { decoded } from './encodings.ts';
 import { describeProblem, Faults, type Problem, problemOf } from './faults.ts';
 import { type Format, formatOf, HEAD_BYTES } from './format.ts';
@@ -108,6 +109,7 @@ async function* watched(file: string, stream: Readable, watcher: Watcher): Async
   for await (const chunk of stream) {
     size ??= sizeOf(file);
     bytesRead += chunk.length;
+    noteSpentBytes(chunk.length);
     watcher.onProgress?.(file, bytesRead, await size);
     yield chunk;
   }

@@ -1,7 +1,7 @@
 import { styleText } from 'node:util';
 import { type Evidence, listNames, SEVERITIES } from '../../detect/finding.ts';
+import type { BlindSpot } from '../../detections/blind-spots.ts';
 import type { Detection } from '../../detections/detection.ts';
-import type { BlindSpot } from '../analysis.ts';
 import type { Outcome } from '../outcome.ts';
 import { counted, printable } from './words.ts';
 

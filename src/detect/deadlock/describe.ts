@@ -25,6 +25,7 @@ export function describeDeadlock(waits: Wait[]): Finding {
     agents,
     tool: null,
     laps: 0,
+    tokens: null,
     summary: summarise(agents, waits.length),
     evidence: ordered.slice(0, MAX_EVIDENCE).map((wait) => ({
       agent: wait.from.name,

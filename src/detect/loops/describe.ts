@@ -2,55 +2,63 @@ import type { DetectorSettings } from '../context.ts';
 import { type Event, UNNAMED } from '../event.ts';
 import { anchorOf, type Finding, listNames, MAX_EVIDENCE, timestampOf } from '../finding.ts';
 import type { Episode } from './episode.ts';
+import type { NameHints } from './naming.ts';
 
 const POLLING_PATIENCE = 10;
 const LAPS_WITHOUT_CONTENT = 25;
 
-/** @param runName what the spans have called the unnamed agent, or '' */
 export function describeLoop(
   episode: Episode,
   laps: number,
-  runName: string,
+  hints: NameHints,
   settings: DetectorSettings,
 ): Finding {
   return episode.type === 'livelock'
-    ? describeLivelock(episode, laps, runName, settings)
+    ? describeLivelock(episode, laps, hints, settings)
     : describeHandoffCycle(episode, laps);
 }
 
 function describeLivelock(
   episode: Episode,
   laps: number,
-  runName: string,
+  hints: NameHints,
   settings: DetectorSettings,
 ): Finding {
   const { pattern, isExcused: isPoll } = episode;
-  const calls = pattern.filter(({ step }) => step?.kind === 'tool');
-  const tool = (calls.find(({ step }) => step?.pending) ?? calls[0])?.label ?? null;
-  const members = episode.members.filter((member) => member !== '' && !onlyRunsTools(member, pattern));
+  const calls = pattern.filter(({ step }) => step?.kind === 'tool' && step.outcome !== 'transfer');
+  const tool = (calls.find(({ step }) => step?.outcome === 'pending') ?? calls[0])?.label ?? null;
+  const { run: runName } = hints;
+  const speakers = [...new Set(pattern.flatMap((event) => hints.speakerOf(event) ?? []))];
+  const members = episode.members
+    .filter((member) => member !== '' && !onlyRunsTools(member, pattern))
+    .flatMap((member) => (member === UNNAMED && speakers.length > 0 ? speakers : member));
   const standIn = (members.length < 2 && (runName || tool)) || UNNAMED;
   const nameOf = (agent: string): string => (agent === UNNAMED && episode.trigger.step ? standIn : agent);
   const agents = members.length > 0 ? members.map(nameOf) : [standIn];
   const alone = agents.length === 1 ? agents[0] : undefined;
   const goesByTool = alone === tool && !runName && !members.includes(alone);
 
-  let deed = `went through the same exchange ${laps} times with nothing new`;
+  const same = episode.isSimilar ? 'much the same' : 'the same';
+  const outcome = calls[0]?.step?.outcome === 'failed' ? 'error' : 'result';
+  let deed = `went through ${same} exchange ${laps} times with nothing new`;
   if (isPoll) deed = `polled ${tool === null ? '' : `${tool} `}${laps} times with no change`;
-  else if (alone && tool) deed = `called ${tool} ${laps} times with the same result`;
-  else if (alone) deed = `produced the same output ${laps} times`;
+  else if (alone && tool) deed = `called ${tool} ${laps} times with ${same} ${outcome}`;
+  else if (alone) deed = `produced ${same} output ${laps} times`;
   return {
     type: 'livelock',
-    certainty: 'exact',
+    certainty: episode.isSimilar ? 'similar' : 'exact',
     severity: isPoll && laps <= POLLING_PATIENCE * settings.minRepeats ? 'info' : 'warning',
     agents,
     tool,
     laps,
+    tokens: episode.tokens || null,
     summary: `${goesByTool ? 'An unnamed agent' : listNames(agents)} ${deed}.`,
     evidence: pattern.slice(0, MAX_EVIDENCE).map((event) => ({
-      agent: nameOf(event.agent) || (alone ?? null),
+      agent: hints.speakerOf(event) ?? (nameOf(event.agent) || (alone ?? null)),
       step: event.step?.kind ?? 'send',
       target: event.target || null,
-      tool: event.step?.kind === 'tool' ? event.label : null,
+      tool: event.step?.kind === 'tool' || event.step?.kind === 'model' ? event.label || null : null,
+      outcome: event.step?.kind === 'tool' ? event.step.outcome : null,
       digest: event.digest.toString(16),
       since: timestampOf(event),
     })),
@@ -74,6 +82,7 @@ function describeHandoffCycle({ members, pattern, trigger, isExcused }: Episode,
     agents: members,
     tool: null,
     laps,
+    tokens: null,
     summary: `${listNames(members)} handed control ${how} ${laps === 1 ? 'once' : `${laps} times`}.`,
     evidence: pattern.slice(0, MAX_EVIDENCE).map((handoff) => ({
       agent: handoff.agent,

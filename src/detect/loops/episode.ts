@@ -20,6 +20,11 @@ export interface Episode {
   latest: Event;
   /** For a livelock: it is a poll. For a handoff cycle: there is content to judge its members by. */
   isExcused: boolean;
+  /** Its repeats are not word for word. */
+  isSimilar: boolean;
+  /** How many small new things its members have done since the last sighting. */
+  asides: number;
+  tokens: number;
   end: { reason: Resolution; time: number; arrivedAt: number } | undefined;
 }
 

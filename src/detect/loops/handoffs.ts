@@ -110,6 +110,9 @@ function beginCycle(routes: Route[], trigger: Event, episodes: Episodes, context
     laps: 1,
     latest: trigger,
     isExcused: false,
+    isSimilar: false,
+    asides: 0,
+    tokens: 0,
     end: undefined,
   };
   if (begin(episodes, cycle, context)) for (const route of routes) route.cycle = cycle;

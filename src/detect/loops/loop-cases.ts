@@ -1,17 +1,19 @@
 import { Case } from '../case.ts';
 import type { Context } from '../context.ts';
+import { UNNAMED } from '../event.ts';
 import type { Finding } from '../finding.ts';
 import { describeLoop } from './describe.ts';
 import type { Episode } from './episode.ts';
+import type { NameHints } from './naming.ts';
 
 const NOT_DUE = Number.POSITIVE_INFINITY;
 
 interface Loop {
   case: Case;
   episode: Episode;
-  /** The laps and run name last reported. */
+  /** The laps last reported, and all else that a report of it could change in. */
   laps: number;
-  runName: string;
+  details: string;
   /** Laps seen at some time, which are believed once they too have stood. */
   claim: { laps: number; at: number } | undefined;
 }
@@ -32,7 +34,7 @@ export class LoopCases {
     return this.loops.length > 0;
   }
 
-  review(episodes: readonly Episode[], runName: string, now: number): void {
+  review(episodes: readonly Episode[], hints: NameHints, now: number): void {
     const unmatched = new Set(this.loops);
     const byEpisode = new Map(this.loops.map((loop) => [loop.episode, loop]));
     this.loops = [];
@@ -42,10 +44,10 @@ export class LoopCases {
       const known = byEpisode.get(episode) ?? successorOf(episode, unmatched);
       if (known) unmatched.delete(known);
       else if (episode.end?.reason === 'superseded') continue;
-      const loop = known ?? this.suspect(episode, runName, now);
+      const loop = known ?? this.suspect(episode, hints, now);
       loop.episode = episode;
       this.loops.push(loop);
-      this.dueAt = Math.min(this.dueAt, this.advance(loop, runName, now));
+      this.dueAt = Math.min(this.dueAt, this.advance(loop, hints, now));
     }
     for (const loop of unmatched) loop.case.close('retracted');
   }
@@ -54,21 +56,21 @@ export class LoopCases {
     for (const loop of this.loops) loop.case.close('went_silent');
   }
 
-  private suspect(episode: Episode, runName: string, now: number): Loop {
+  private suspect(episode: Episode, hints: NameHints, now: number): Loop {
     const { laps } = episode;
     const loop = {
       case: new Case(this.workflowId, this.context),
       episode,
       laps,
-      runName,
+      details: detailsOf(episode, hints),
       claim: { laps, at: now },
     };
-    loop.case.describe(this.describe(loop));
+    loop.case.describe(this.describe(loop, hints));
     return loop;
   }
 
   /** Returns when it next needs attention. */
-  private advance(loop: Loop, runName: string, now: number): number {
+  private advance(loop: Loop, hints: NameHints, now: number): number {
     const { context } = this;
     const { episode, case: record } = loop;
     const { end } = episode;
@@ -82,11 +84,12 @@ export class LoopCases {
       ? context.dueAt(end.arrivedAt)
       : context.dueAt(episode.latest.arrivedAt) + context.settings.silence;
     const laps = now >= endDue ? episode.laps : this.believedLaps(loop, now);
-    const hasChanged = laps !== loop.laps || runName !== loop.runName;
+    const details = detailsOf(episode, hints);
+    const hasChanged = laps !== loop.laps || details !== loop.details;
     loop.laps = laps;
-    loop.runName = runName;
-    if (record.status === 'suspected') record.confirm(this.describe(loop));
-    else if (hasChanged) record.describe(this.describe(loop));
+    loop.details = details;
+    if (record.status === 'suspected') record.confirm(this.describe(loop, hints));
+    else if (hasChanged) record.describe(this.describe(loop, hints));
 
     if (now < endDue) return Math.min(endDue, loop.claim ? context.dueAt(loop.claim.at) : NOT_DUE);
     record.close(end?.reason ?? 'went_silent');
@@ -101,10 +104,14 @@ export class LoopCases {
     return laps;
   }
 
-  private describe({ episode, laps, runName }: Loop): Finding {
-    return describeLoop(episode, laps, runName, this.context.settings);
+  private describe({ episode, laps }: Loop, hints: NameHints): Finding {
+    return describeLoop(episode, laps, hints, this.context.settings);
   }
 }
+
+/** Only a framework's steps are ever renamed, or have tokens. */
+const detailsOf = ({ trigger, members, tokens }: Episode, hints: NameHints): string =>
+  trigger.step ? [hints.version, tokens, ...members].join() : '';
 
 /** The earlier detection of the same agents at the same time. One that has been announced comes first. */
 function successorOf(episode: Episode, candidates: Set<Loop>): Loop | undefined {
@@ -113,8 +120,11 @@ function successorOf(episode: Episode, candidates: Set<Loop>): Loop | undefined 
 }
 
 function isSameLoop(a: Episode, b: Episode): boolean {
-  if (a.type !== b.type || a.members.length !== b.members.length) return false;
-  if (a.startedAt > b.latest.time || b.startedAt > a.latest.time) return false;
-  const members = new Set(a.members);
-  return b.members.every((member) => members.has(member));
+  if (a.type !== b.type || a.startedAt > b.latest.time || b.startedAt > a.latest.time) return false;
+  const members = new Set(b.members);
+  // An unnamed member may turn out to be any agent, or several.
+  const named = a.members.filter((member) => member !== UNNAMED || !a.trigger.step);
+  const isComplete = named.length === a.members.length;
+  if (isComplete && members.size !== named.length && !members.has(UNNAMED)) return false;
+  return named.every((member) => members.has(member));
 }

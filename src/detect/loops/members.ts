@@ -1,9 +1,7 @@
 import type { Event } from '../event.ts';
+import { CLOCK_SLACK_MS } from '../step.ts';
 
-/** JavaScript SDKs round a span's start to the millisecond, so consecutive steps can seem to overlap. */
-const CLOCK_SLACK_MS = 2;
-
-export const startOf = (event: Event): number => event.step?.start ?? event.time;
+export const startOf = (event: Event): number => event.step?.start ?? event.link?.start ?? event.time;
 export const follows = (later: Event, earlier: Event): boolean =>
   earlier.time <= startOf(later) + CLOCK_SLACK_MS;
 
@@ -32,7 +30,7 @@ export function membersOf(sighting: Event, stretch: readonly Event[]): Set<strin
   };
   const turnTakers = new Set<string>();
   for (const { type, agent, target } of stretch) {
-    if (type === 'step') turnTakers.add(agent);
+    if (type === 'step' || type === 'prompt') turnTakers.add(agent);
     else if (target !== '') {
       link(agent, target);
       link(target, agent);

@@ -10,9 +10,15 @@ const SLEEP_TOOL =
  */
 export function isPolling(lap: readonly Event[], beatMs: number): boolean {
   const isPlainCode = lap.every(({ step }) => step?.kind === 'node');
-  const calls = isPlainCode ? lap : lap.filter(({ step }) => step?.kind === 'tool');
+  const calls = isPlainCode
+    ? lap
+    : lap.filter(({ step }) => step?.kind === 'tool' && step.outcome !== 'transfer');
   const probes = calls.filter(({ label }) => !SLEEP_TOOL.test(label));
-  if (calls.length === 0 || calls.some(({ step }) => step?.failed)) return false;
+  if (calls.length === 0 || calls.some(({ step }) => step?.outcome === 'failed')) return false;
   if (probes.some(({ label }) => label !== probes[0]?.label)) return false;
-  return probes.length < calls.length || beatMs >= SLOW_BEAT_MS || probes.some(({ step }) => step?.pending);
+  return (
+    probes.length < calls.length ||
+    beatMs >= SLOW_BEAT_MS ||
+    probes.some(({ step }) => step?.outcome === 'pending')
+  );
 }

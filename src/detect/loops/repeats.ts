@@ -2,19 +2,15 @@ import type { Context } from '../context.ts';
 import { areTied, type Event } from '../event.ts';
 import { begin, type Episode, type Episodes, endWhere, lastArrival } from './episode.ts';
 import { membersOf, startOf } from './members.ts';
+import { News } from './news.ts';
 import { isPolling } from './polling.ts';
+import { enter, keepSteps, type Ring } from './ring.ts';
 import { areTwins, sightingsOf } from './sightings.ts';
 
-/** The digest ring: a workflow's latest sends and steps, and for each whether it was new. */
-export interface Ring {
-  steps: Event[];
-  isNews: boolean[];
-}
-
-export function keepSteps(ring: Ring, keeps: (step: Event) => boolean): void {
-  ring.isNews = ring.isNews.filter((_, at) => keeps(ring.steps[at] as Event));
-  ring.steps = ring.steps.filter(keeps);
-}
+/** An agent that has done this many other things since a sighting has moved on, however small they were. */
+const MAX_ASIDES = 6;
+/** Two texts may be alike by chance, and it takes three to tell rewording from editing. */
+const MIN_SIMILAR_SIGHTINGS = 3;
 
 /** Takes sends and steps that are tied in time, and begins, extends or ends livelocks. */
 export function observeSteps(ring: Ring, tied: readonly Event[], episodes: Episodes, context: Context): void {
@@ -22,18 +18,15 @@ export function observeSteps(ring: Ring, tied: readonly Event[], episodes: Episo
   const previous = ring.steps.at(-1);
   if (previous && (tied[0] as Event).time - previous.time > silence) keepSteps(ring, () => false);
   // Trimmed in bulk, which is cheaper than a shift for each step.
-  if (ring.steps.length >= 2 * window) {
-    ring.steps = ring.steps.slice(-window);
-    ring.isNews = ring.isNews.slice(-window);
-  }
+  const excess = ring.steps.length - window;
+  if (excess >= window) keepSteps(ring, (_, at) => at >= excess);
 
   let repeats: Event[] | undefined;
-  for (const step of tied) {
-    if (isEcho(step, ring.steps)) continue;
-    const twins = countTwins(step, ring.steps, window);
-    ring.steps.push(step);
-    ring.isNews.push(twins === 0);
-    if (episodes.running.length > 0) continueLoops(episodes, step, twins === 0);
+  for (const event of tied) {
+    const twins = enter(ring, event, window);
+    if (twins < 0) continue;
+    const step = ring.steps.at(-1) as Event;
+    if (episodes.running.length > 0) continueLoops(episodes, ring);
     if (twins < minRepeats) continue;
     repeats = repeats?.filter((other) => !areTwins(other, step)) ?? [];
     repeats.push(step);
@@ -51,66 +44,77 @@ function isInLoop({ running }: Episodes, agent: string): boolean {
   return running.some(({ type, members }) => type === 'livelock' && members.includes(agent));
 }
 
-function countTwins(step: Event, steps: readonly Event[], window: number): number {
-  let twins = 0;
-  for (let at = Math.max(0, steps.length - window + 1); at < steps.length; at++) {
-    if (areTwins(steps[at] as Event, step)) twins++;
-  }
-  return twins;
-}
-
-/** A node that only passes on what its own call produced would take up the window twice. */
-function isEcho(node: Event, steps: readonly Event[]): boolean {
-  const { step } = node;
-  if (step?.kind !== 'node' && step?.kind !== 'tool_node') return false;
-  return steps.some(
-    (call) =>
-      call.step?.round === step.round &&
-      (step.kind === 'tool_node'
-        ? call.step.kind === 'tool'
-        : call.step.kind === 'model' && areTwins(call, node)),
+/**
+ * Whether a step shows that repeating `sighting` is part of some progress. Anything new does, for a
+ * message. What an agent says between its own calls does not, and a call that keeps failing is excused
+ * only by real work.
+ */
+function breaks(step: Event, news: number, sighting: Event): boolean {
+  if (news < News.Remark) return false;
+  const call = sighting.step;
+  if (call?.kind !== 'tool' || call.outcome === 'transfer') return true;
+  if (call.outcome !== 'failed')
+    return news > News.Remark || (step.agent !== sighting.agent && sighting.agent !== '');
+  const isSameTool = step.step?.kind === 'tool' && step.label === sighting.label;
+  return (
+    news === News.Work || step.step?.kind === 'prompt' || (isSameTool && step.step?.outcome !== 'failed')
   );
 }
 
-function continueLoops(episodes: Episodes, step: Event, isNews: boolean): void {
+function continueLoops(episodes: Episodes, ring: Ring): void {
+  const step = ring.steps.at(-1) as Event;
+  const news = ring.news.at(-1) as number;
   const involves = ({ type, members }: Episode): boolean =>
     type === 'livelock' &&
     (members.includes(step.agent) || (step.target !== '' && members.includes(step.target)));
-  if (isNews) {
-    endWhere(episodes, step, 'new_work', involves);
-    return;
+  if (news >= News.Remark) {
+    const isOver = ({ trigger, asides }: Episode): boolean =>
+      breaks(step, news, trigger) || asides === MAX_ASIDES;
+    endWhere(episodes, step, 'new_work', (episode) => involves(episode) && isOver(episode));
   }
   for (const episode of episodes.running) {
     if (!involves(episode)) continue;
     episode.latest = step;
-    if (areTwins(step, episode.trigger)) episode.laps++;
+    episode.tokens += ring.tokens.at(-1) as number;
+    if (news >= News.Remark) episode.asides++;
+    if (!areTwins(step, episode.trigger)) continue;
+    episode.laps++;
+    episode.asides = 0;
   }
 }
 
 /** Whether `step` has been seen more than `minRepeats` times in a row with no news from a member between. */
 function findLoop(ring: Ring, step: Event, window: number, minRepeats: number): Episode | undefined {
   const steps = ring.steps.slice(-window);
-  const isNews = ring.isNews.slice(-window);
   const sightings = sightingsOf(step, steps);
   const first = sightings.at(-minRepeats - 1);
   if (first === undefined) return undefined;
-  const from = steps.findIndex((other) => areTied(other, first));
-  const stretch = steps.slice(from);
-  const members = membersOf(step, stretch);
-  const news = stretch.filter((other, at) => isNews[from + at] && members.has(other.agent));
-  if (news.some((other) => !areTied(other, first) && !areTied(other, step))) return undefined;
+  const stretch = steps.slice(steps.findIndex((other) => areTied(other, first)));
+  const levels = ring.news.slice(-stretch.length);
+  const present = membersOf(step, stretch);
+  const isBetween = (other: Event): boolean => !areTied(other, first) && !areTied(other, step);
+  const isOneOff = (other: Event): boolean =>
+    !stretch.some((twin) => twin !== other && areTwins(twin, other));
+  const having = (applies: (other: Event, news: number) => boolean): Event[] =>
+    stretch.filter((other, at) => present.has(other.agent) && applies(other, levels[at] as number));
+  const news = having((other, level) => breaks(other, level, step));
+  if (news.some(isBetween)) return undefined;
 
   // News that is tied with a sighting may have come anywhere among them. It is a loop only if some
   // run of sightings is long enough wherever the news fell.
-  const oneOffs = news.filter((other) => !stretch.some((twin) => twin !== other && areTwins(twin, other)));
   const laps = sightings.length - sightings.findIndex((other) => areTied(other, first));
-  if (laps <= minRepeats * (oneOffs.length + 1)) return undefined;
+  if (laps <= minRepeats * (news.filter(isOneOff).length + 1)) return undefined;
+  const asides = having((other, level) => level >= News.Remark && isBetween(other));
+  if (asides.length > MAX_ASIDES * minRepeats) return undefined;
+  const isReworded = having((other, level) => level === News.Rewording && !areTied(other, first)).length > 0;
+  if (isReworded && laps < MIN_SIMILAR_SIGHTINGS) return undefined;
 
-  const proof = stretch.filter(({ agent }) => members.has(agent));
-  const pattern = lapOf(
-    proof,
-    steps.filter(({ agent }) => members.has(agent)),
-  );
+  const proof = having(() => true);
+  const taking = proof.filter((other) => !asides.includes(other));
+  // Someone who only spoke beside a failing call is no member of the loop.
+  const members = asides.length > 0 ? new Set(taking.map(({ agent }) => agent)) : present;
+  const pattern = lapOf(step.step ? taking.filter((other) => !isOneOff(other)) : taking, steps);
+  const isGuessed = step.step?.kind === 'tool' && step.step.outcome === 'failed' && !step.step.asked;
   return {
     type: 'livelock',
     members: [
@@ -126,6 +130,12 @@ function findLoop(ring: Ring, step: Event, window: number, minRepeats: number): 
     laps,
     latest: step,
     isExcused: isPolling(pattern, (step.time - first.time) / minRepeats),
+    isSimilar:
+      isReworded || isGuessed || asides.some((other) => isOneOff(other) && !Number.isNaN(other.digest)),
+    asides: 0,
+    tokens: ring.tokens
+      .slice(-stretch.length)
+      .reduce((sum, tokens, at) => sum + (members.has((stretch[at] as Event).agent) ? tokens : 0), 0),
     end: undefined,
   };
 }

@@ -1,10 +1,11 @@
 import type { Context } from '../context.ts';
-import { areTied, type Event } from '../event.ts';
+import { areTied, type Event, isEnding } from '../event.ts';
 import type { Resolution } from '../finding.ts';
 import { type Episode, type Episodes, endWhere } from './episode.ts';
 import { createHandoffGraph, forgetCycle, type HandoffGraph, observeHandoff } from './handoffs.ts';
-import { keepSteps, observeSteps, type Ring } from './repeats.ts';
-import { handoffsOf, type Turns } from './turns.ts';
+import { observeSteps } from './repeats.ts';
+import { createRing, keepSteps, type Ring } from './ring.ts';
+import { handoffsOf, type LastRuns, succeed, type Turns } from './turns.ts';
 
 /** Bounds the work for one instant. */
 const MAX_TIED = 1024;
@@ -14,6 +15,7 @@ export interface LoopState {
   ring: Ring;
   handoffs: HandoffGraph | undefined;
   turns: Turns | undefined;
+  lastRuns: LastRuns | undefined;
   episodes: Episodes;
   /** The agents at work, and whether each has produced content. */
   active: Map<string, boolean>;
@@ -21,9 +23,10 @@ export interface LoopState {
 
 export function createLoopState(): LoopState {
   return {
-    ring: { steps: [], isNews: [] },
+    ring: createRing(),
     handoffs: undefined,
     turns: undefined,
+    lastRuns: undefined,
     episodes: { all: [], running: [] },
     active: new Map(),
   };
@@ -44,16 +47,17 @@ export function replay(
   };
   for (let at = from; at < to; at++) {
     const event = events[at] as Event;
-    const isStep = event.type === 'send' || event.type === 'step';
-    const isBarrier =
-      !isStep && event.type !== 'register' && event.type !== 'handoff' && event.type !== 'turn';
+    const { type } = event;
+    const isStep = type === 'send' || type === 'step' || type === 'prompt';
+    const isBarrier = type === 'progress' || isEnding(event);
     if (tied.length > 0 && (isBarrier || tied.length === MAX_TIED || !areTied(tied[0] as Event, event)))
       flush();
     if (state.episodes.running.length > 0) endSilent(state, event, context);
     if (isStep) {
       tied.push(event);
-      activate(state, event.agent, !Number.isNaN(event.digest));
+      if (type !== 'prompt') activate(state, event.agent, !Number.isNaN(event.digest));
     } else apply(state, event, context);
+    if (event.link?.role === 'agent' && type !== 'turn') takeOver(state, event, context);
   }
   if (tied.length > 0) flush();
   for (const episode of state.episodes.running) excuse(state, episode);
@@ -61,9 +65,9 @@ export function replay(
 
 /** Forgets what has been said and handed over, so that no loop can be made of it. */
 function forgetRepeats(state: LoopState): void {
-  state.ring = { steps: [], isNews: [] };
+  state.ring = createRing();
   state.handoffs = undefined;
-  state.turns = undefined;
+  state.turns = state.lastRuns = undefined;
 }
 
 function apply(state: LoopState, event: Event, context: Context): void {
@@ -75,7 +79,13 @@ function apply(state: LoopState, event: Event, context: Context): void {
     for (const handoff of handoffsOf(state.turns, event)) handOff(state, handoff, context);
   } else if (type === 'progress') endAll(state, event, 'new_work');
   else if (type === 'end') endAll(state, event, 'workflow_ended');
-  else finish(state, event);
+  else if (isEnding(event)) finish(state, event);
+}
+
+function takeOver(state: LoopState, run: Event, context: Context): void {
+  state.lastRuns ??= new Map();
+  const handoff = succeed(state.lastRuns, run);
+  if (handoff) handOff(state, handoff, context);
 }
 
 function activate({ active }: LoopState, agent: string, hasContent: boolean): void {

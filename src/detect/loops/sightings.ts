@@ -1,4 +1,5 @@
-import type { Event, Step } from '../event.ts';
+import type { Event } from '../event.ts';
+import type { Step } from '../step.ts';
 import { areConcurrent, follows } from './members.ts';
 
 export const areTwins = (a: Event, b: Event): boolean =>
@@ -9,6 +10,7 @@ export function sightingsOf(latest: Event, steps: readonly Event[]): Event[] {
   if (latest.step === undefined) return steps.filter((other) => areTwins(other, latest));
   // With several instances of an agent at work, their short steps fall one after another by chance.
   if (latest.step.kind !== 'model' && areConcurrent(latest.agent, latest.agent, steps)) return [];
+  const areModelsTraced = steps.some(({ step }) => step?.kind === 'model');
   const sightings = [latest];
   let callsBetween: Event[] = [];
   for (const other of steps.slice(0, steps.lastIndexOf(latest)).reverse()) {
@@ -17,7 +19,7 @@ export function sightingsOf(latest: Event, steps: readonly Event[]): Event[] {
       other.step &&
       areTwins(other, latest) &&
       follows(later, other) &&
-      isAnotherLap(other.step, later, callsBetween)
+      isAnotherLap(other.step, later, callsBetween, areModelsTraced)
     ) {
       sightings.push(other);
       callsBetween = [];
@@ -26,7 +28,15 @@ export function sightingsOf(latest: Event, steps: readonly Event[]): Event[] {
   return sightings.reverse();
 }
 
-function isAnotherLap(earlier: Step, later: Event, modelCallsBetween: readonly Event[]): boolean {
+function isAnotherLap(
+  earlier: Step,
+  later: Event,
+  modelCallsBetween: readonly Event[],
+  areModelsTraced: boolean,
+): boolean {
+  // Calls that no model asked for again are one request's fan-out, or the application's own retries.
+  if (Number.isNaN(earlier.stage))
+    return earlier.kind !== 'tool' || modelCallsBetween.length > 0 || !areModelsTraced;
   if (earlier.stage !== later.step?.stage) return true;
   // Two invocations of a subgraph are a fan-out, however quick or throttled, unless someone answered the first.
   if (earlier.round !== later.step.round) return modelCallsBetween.some(({ agent }) => agent !== later.agent);

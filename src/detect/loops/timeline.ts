@@ -1,14 +1,17 @@
 import { type Context, LARGE_WORKFLOW } from '../context.ts';
-import { areTied, compareEvents, type Event } from '../event.ts';
+import { areTied, compareEvents, type Event, extraBytesOf } from '../event.ts';
 import type { Episode } from './episode.ts';
 import { LoopCases } from './loop-cases.ts';
+import { NameHints, nameAgents } from './naming.ts';
 import { createLoopState, type LoopState, replay } from './replay.ts';
+import { createRing } from './ring.ts';
 
 /** Below this many events, none is let go of: the copy that it takes would cost more than it saves. */
 const TRIM_FROM = 256;
 export const MAX_OPEN_EVENTS = 16_384;
 /** How long an event can still be reordered, in multiples of `grace`. */
 const REORDERING_GRACES = 3;
+const BYTES = { event: 260, word: 48 };
 
 /**
  * A workflow's events in execution order, whatever the order of arrival. Loops are found by replaying
@@ -26,8 +29,11 @@ export class Timeline {
   private digestBits = 0;
   private repeats = 0;
   private handoffs = 0;
+  /** Steps of these kinds may repeat in other words, which their digests do not show. */
+  private readonly steps = { calls: 0, others: 0 };
+  private extraBytes = 0;
   private needsReview = false;
-  private runName = '';
+  private readonly hints = new NameHints();
   private cases: LoopCases | undefined;
   private readonly workflowId: string;
   private readonly context: Context;
@@ -37,8 +43,11 @@ export class Timeline {
     this.context = context;
   }
 
-  get size(): number {
-    return this.events.length + (this.checkpoint?.state.handoffs?.size ?? 0);
+  get bytes(): number {
+    const { checkpoint, state } = this;
+    const words = (state?.ring.vocabulary?.size ?? 0) + (checkpoint?.state.ring.vocabulary?.size ?? 0);
+    const events = this.events.length + (checkpoint?.state.handoffs?.size ?? 0);
+    return events * BYTES.event + words * BYTES.word + this.extraBytes;
   }
 
   get hasFindings(): boolean {
@@ -63,15 +72,28 @@ export class Timeline {
       this.rewind();
     events.push(event);
 
-    if (!Number.isNaN(event.digest)) {
+    if (event.type === 'step') this.steps[event.step?.kind === 'tool' ? 'calls' : 'others']++;
+    else if (event.type === 'send' && !Number.isNaN(event.digest)) {
       const bit = 1 << event.digest;
       if (this.digestBits & bit) this.repeats++;
       this.digestBits |= bit;
-    } else if (event.type === 'handoff' || event.type === 'turn') this.handoffs++;
-    if (event.type === 'end' || event.step?.kind === 'node') this.runName ||= event.label;
+    }
+    if (event.type === 'handoff' || event.link?.role === 'agent') this.handoffs++;
+    if (event.link) this.extraBytes += extraBytesOf(event);
+    this.hints.take(event);
     // Most workflows repeat too little to hold a loop, and are never replayed.
+    const repeats = Math.max(this.repeats, this.steps.calls - 1, this.steps.others - 1);
     this.needsReview =
-      this.repeats >= this.context.settings.minRepeats || this.handoffs > 1 || events.length > TRIM_FROM;
+      repeats >= this.context.settings.minRepeats || this.handoffs > 1 || events.length > TRIM_FROM;
+  }
+
+  /** Events from this time on have been changed, by the arrival of the spans around them. */
+  amend(from: number): void {
+    if (this.state === undefined && this.checkpoint === undefined) return;
+    if (this.checkpoint && from <= this.checkpoint.last.time) nameAgents(this.checkpoint.state);
+    else if (from > (this.events[this.replayed - 1]?.time ?? Number.NEGATIVE_INFINITY)) return;
+    this.rewind();
+    this.needsReview = true;
   }
 
   settle(now: number): void {
@@ -84,7 +106,7 @@ export class Timeline {
     this.sort();
     const { episodes } = this.catchUp();
     if (episodes.all.length > 0) this.cases ??= new LoopCases(this.workflowId, this.context);
-    this.cases?.review(episodes.all, this.runName, now);
+    this.cases?.review(episodes.all, this.hints, now);
     if (this.events.length > TRIM_FROM) this.trim(now);
   }
 
@@ -138,6 +160,7 @@ export class Timeline {
     replay(state, this.events, 0, count, this.context);
     this.checkpoint = { state, last: this.events[count - 1] as Event };
     this.events = this.events.slice(count);
+    this.extraBytes = this.events.reduce((sum, event) => sum + extraBytesOf(event), 0);
     this.rewind();
     return state;
   }
@@ -150,8 +173,7 @@ export class Timeline {
       all: state.episodes.all.filter(stands),
       running: state.episodes.running.filter(stands),
     };
-    if (!state.episodes.running.some(({ type }) => type === 'livelock'))
-      state.ring = { steps: [], isNews: [] };
+    if (!state.episodes.running.some(({ type }) => type === 'livelock')) state.ring = createRing();
     this.rewind();
     this.needsReview = true;
   }

@@ -1,4 +1,5 @@
-import type { Event, Turn } from '../event.ts';
+import { type Event, type Turn, UNNAMED } from '../event.ts';
+import { follows } from './members.ts';
 
 const MAX_SEQUENCES = 64;
 const PLACES_KEPT = 8;
@@ -30,6 +31,21 @@ export function handoffsOf(turns: Turns, event: Event): Event[] {
   if (here.includes(agent) || here.length === MAX_AGENTS_AT_A_PLACE) return [];
   here.push(agent);
   return [...before.map((from) => handoff(from, agent)), ...after.map((to) => handoff(agent, to))];
+}
+
+/** For each recent lane, the agent's run that ended last in it. */
+export type LastRuns = Map<number, Event>;
+
+/** Outside a graph, an agent that starts once another in its lane has finished has taken over from it. */
+export function succeed(lastRuns: LastRuns, run: Event): Event | undefined {
+  if (run.agent === '' || run.agent === UNNAMED) return undefined;
+  const lane = run.link?.lane ?? 0;
+  const previous = lastRuns.get(lane);
+  lastRuns.delete(lane);
+  lastRuns.set(lane, run);
+  dropOldest(lastRuns, MAX_SEQUENCES);
+  if (previous === undefined || !follows(run, previous)) return undefined;
+  return { ...run, type: 'handoff', agent: previous.agent, target: run.agent };
 }
 
 function nearest(places: Map<number, string[]>, place: number, direction: number): string[] {

@@ -1,37 +1,74 @@
 import { countsLaps } from './counters.ts';
-import { isObject, type JsonObject, type Message, messageOf, unwrap } from './langchain.ts';
+import {
+  type Call,
+  callOf,
+  isObject,
+  type JsonObject,
+  type Message,
+  messageOf,
+  unwrap,
+  WITHHELD,
+} from './shapes.ts';
+import { fieldSaysFailure } from './tool-result.ts';
 import { isVolatileField, type Role, withoutVolatile } from './volatile.ts';
 
-const REDACTED = '__REDACTED__';
+export const REDACTION = '__REDACTED__';
+const REDACTED = /^(?:__|<|\[)(?:redacted|elided)(?:__|>|\])$/i;
+const MAX_REDACTED_LENGTH = 12;
 const MAX_DEPTH = 32;
+/** The keys of a Python dictionary that was written out with `str`. */
+const PYTHON_KEY = /'\w{1,64}':/g;
 
 /** What a step produced, less its history and whatever differs only by chance. */
 export interface Product {
-  /** Undefined if the content is redacted, cut short or too deep to compare. */
+  /** All of it. Undefined if the content is redacted, cut short or too deep to compare. */
   text: string | undefined;
+  /** Its values without their keys: those of what was said, and those of the arguments of calls. */
+  said: string;
+  asked: string;
   messages: Message[];
+  calls: Call[];
+  /** It holds fields, and not only messages or text. */
+  hasFields: boolean;
+  failed: boolean;
+  isCut: boolean;
 }
 
-/** @param state gives the JSON that the step was handed. Few products need it. */
-export function productOf(attribute: string, role: Role, state?: () => string | undefined): Product {
+export const NO_PRODUCT: Product = {
+  text: undefined,
+  said: '',
+  asked: '',
+  messages: [],
+  calls: [],
+  hasFields: false,
+  failed: false,
+  isCut: false,
+};
+
+/**
+ * @param content text, JSON, or a value that has been parsed already
+ * @param state gives the JSON that the step was handed. Few products need it.
+ */
+export function productOf(content: unknown, role: Role, state?: () => string | undefined): Product {
+  if (content === undefined) return NO_PRODUCT;
+  let value = content;
+  if (role === 'result' && typeof content === 'string' && looksLikeJson(content)) {
+    value = parseJson(content) ?? content;
+    // JSON that does not parse has been cut at the SDK's length limit, and what differs may be what is lost.
+    if (value === content && /^[[{\s]+"/.test(content) && !/[\]}]\s*$/.test(content))
+      return { ...NO_PRODUCT, isCut: true };
+  }
   let itemCount: number | undefined;
   const reader = new ProductReader(() => (itemCount ??= itemCountOf(parseJson(state?.() ?? 'null'))));
-  // The whole value failing to parse means that the SDK's length limit has cut it.
-  const isJson = role === 'result' && looksLikeJson(attribute);
-  const value = isJson ? parseJson(attribute) : attribute;
   reader.read(value, role, 0);
-  const isOpaque = reader.isOpaque || value === undefined;
-  return { text: isOpaque ? undefined : reader.parts.join('\n'), messages: reader.messages };
+  return reader.product();
 }
 
 /** The most different items in any one list of a state. Messages are history, and no list of work. */
 function itemCountOf(state: unknown): number {
-  const textOf = (item: unknown): string => {
-    const reader = new ProductReader(() => 0);
-    reader.read(item, 'result', 0);
-    return reader.parts.join('\n');
-  };
-  return Object.values(isObject(state) ? state : {})
+  const textOf = (item: unknown): string | undefined => productOf([item], 'result').text;
+  const fields = isObject(state) && isObject(state.inputs) ? state.inputs : state;
+  return Object.values(isObject(fields) ? fields : {})
     .filter((value): value is unknown[] => Array.isArray(value) && !value.some(messageOf))
     .reduce((most, list) => Math.max(most, new Set(list.map(textOf)).size), 0);
 }
@@ -47,70 +84,107 @@ export function parseJson(text: string): unknown {
 }
 
 class ProductReader {
-  readonly parts: string[] = [];
-  readonly messages: Message[] = [];
-  isOpaque = false;
+  private readonly parts: string[] = [];
+  private readonly values: Record<Role, string[]> = { result: [], arguments: [] };
+  private readonly messages: Message[] = [];
+  private readonly calls: Call[] = [];
+  private readonly callIds = new Set<unknown>();
+  private isOpaque = false;
+  private hasFields = false;
+  private failed = false;
+  /** How many fields and lists of records it is inside. Only the outermost fields tell of a failure. */
+  private nesting = 0;
   private readonly itemCount: () => number;
 
   constructor(itemCount: () => number) {
     this.itemCount = itemCount;
   }
 
+  product(): Product {
+    const { messages, calls, hasFields, failed, values } = this;
+    const text = this.isOpaque ? undefined : this.parts.join('\n');
+    const [said, asked] = [values.result.join('\n'), values.arguments.join('\n')];
+    return { text, said, asked, messages, calls, hasFields, failed, isCut: false };
+  }
+
   read(value: unknown, role: Role, depth: number): void {
     if (value === null || value === undefined || value === '') return;
-    if (depth > MAX_DEPTH || value === REDACTED) this.isOpaque = true;
+    if (depth > MAX_DEPTH || value === WITHHELD) this.isOpaque = true;
     else if (typeof value === 'string') this.text(value, role, depth);
     else if (Array.isArray(value)) this.list(value, role, depth);
     else if (isObject(value)) this.object(value, role, depth);
-    else this.parts.push(String(value));
+    else this.leaf(String(value), role);
+  }
+
+  private leaf(text: string, role: Role): void {
+    this.parts.push(text);
+    this.values[role].push(text.startsWith("{'") ? text.replace(PYTHON_KEY, '') : text);
   }
 
   private text(text: string, role: Role, depth: number): void {
     const parsed = looksLikeJson(text) ? parseJson(text) : undefined;
-    if (parsed === undefined) this.parts.push(withoutVolatile(text, role));
-    else {
+    if (parsed !== undefined) {
       // An empty result, such as "[]", is still a result.
-      this.parts.push(text[0] as string);
+      if (role === 'result') this.parts.push(text[0] as string);
       this.read(parsed, role, depth + 1);
-    }
+    } else if (text.length <= MAX_REDACTED_LENGTH && REDACTED.test(text)) this.isOpaque = true;
+    else if (text.trim() !== '') this.leaf(withoutVolatile(text.trim(), role), role);
   }
 
   /** A list with a person's message in it is a history, of which only the question and the last word count. */
   private list(items: unknown[], role: Role, depth: number): void {
-    const question = items.findLastIndex((item) => messageOf(item)?.role === 'human');
-    const isHistory = question >= 0 && items.length > 1;
-    const kept = isHistory ? [items[question], items.at(-1)] : items;
-    for (const item of kept) this.read(item, role, depth + 1);
+    const question = items.length > 1 ? items.findLastIndex((item) => messageOf(item)?.role === 'human') : -1;
+    this.nesting += +(items.length > 1);
+    for (const item of question >= 0 ? [items[question], items.at(-1)] : items)
+      this.read(item, role, depth + 1);
+    this.nesting -= +(items.length > 1);
   }
 
   private object(value: JsonObject, role: Role, depth: number): void {
     const message = messageOf(value);
     if (message) {
-      this.message(message, depth);
+      this.message(message, role, depth);
       return;
     }
+    if (role === 'result' && this.call(value, false, depth)) return;
     const inner = role === 'result' ? unwrap(value) : value;
-    if (inner !== value) {
-      this.read(inner, role, depth + 1);
-      return;
-    }
-    // A model's content block repeats its tool call, under a fresh id.
-    const isBlock = value.type === 'tool_use' || value.type === 'tool_call' || value.type === 'function_call';
+    if (inner === value) this.fields(value, role, depth);
+    else this.read(inner, role, depth + 1);
+  }
+
+  private fields(value: JsonObject, role: Role, depth: number): void {
     for (const key of Object.keys(value).sort()) {
       const field = value[key];
-      if (isVolatileField(key, role) || (isBlock && key.endsWith('id'))) continue;
+      if (isVolatileField(key, field, role)) continue;
       if (typeof field === 'number' && countsLaps(key, field, role, this.itemCount)) continue;
-      if (key !== 'messages') this.parts.push(key);
+      if (key !== 'messages') {
+        this.parts.push(key);
+        this.hasFields = true;
+      }
+      this.failed ||= this.nesting === 0 && fieldSaysFailure(key, field);
+      this.nesting++;
       this.read(field, role, depth + 1);
+      this.nesting--;
     }
   }
 
-  private message(message: Message, depth: number): void {
+  private message(message: Message, role: Role, depth: number): void {
+    const { hasFields } = this;
     this.messages.push(message);
-    this.read(message.content, 'result', depth + 1);
-    for (const { name, args } of message.calls) {
-      this.read(name, 'arguments', depth + 1);
-      this.read(args, 'arguments', depth + 1);
-    }
+    this.failed ||= message.failed;
+    this.read(message.content, role, depth + 1);
+    for (const call of message.calls) if (isObject(call)) this.call(call, true, depth);
+    this.hasFields = hasFields;
+  }
+
+  private call(value: JsonObject, isExpected: boolean, depth: number): boolean {
+    const call = callOf(value, isExpected);
+    // Some models' messages hold each call twice: as a block of content, and in the list of calls.
+    if (call === undefined || (call.id && this.callIds.has(call.id))) return call !== undefined;
+    this.callIds.add(call.id);
+    this.calls.push(call);
+    this.parts.push(call.name);
+    this.read(call.input ?? WITHHELD, 'arguments', depth + 1);
+    return true;
   }
 }

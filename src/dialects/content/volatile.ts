@@ -1,30 +1,66 @@
 // What changes from one lap of a loop to the next without being news. Page numbers, percentages,
 // amounts and dates are not listed: those are how real progress shows.
 
-const COUNTER = String.raw`\b(?:attempt|retry|try|iteration|round|check(?= ?#))\s?(?:#|no\.|number|:|=)?\s?\d+(?: ?(?:of|/) ?\d+)?`;
-/** One in a path names a thing. */
-const UUID = String.raw`\b(?<!/)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b`;
-const CALL_ID = String.raw`\b(?:call|chatcmpl|req|msg|run|toolu)[-_](?=[a-z]{0,24}\d)[a-z0-9]{6,64}\b`;
+const LAP = 'attempt|retry|try|iteration|round';
+const NUMBERED = String.raw`['"]?\s?(?:#|no\.|number|:|=)?\s?\d+(?: ?(?:of|/) ?\d+)?\b`;
+const ATTEMPT = String.raw`\b(?:${LAP}|check(?= ?#))${NUMBERED}|\b\d{1,4}(?:st|nd|rd|th) (?:${LAP}|time)\b`;
+/** Among arguments, these would say which one is wanted. */
+const RERUN = String.raw`\b(?:run|revision|pass|cycle|loop|turn|attempts|retries|retry[_ ]?count)${NUMBERED}`;
+
 const TIMESTAMP = String.raw`\b(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[+-]\d\d:?\d\d)?`;
+const EPOCH = String.raw`\b(?:1[6-9]|2[01])\d{8}(?:\d{3}|\.\d{1,9})?\b`;
 const DURATION = String.raw`\b\d{1,9}(?:\.\d{1,9})? ?(?:ms|milliseconds?|s|secs?|seconds?)\b`;
+const TIMING = String.raw`\b(?:elapsed|duration|latency|took|retry[-_ ]?after)\w{0,12}\\?['"]?[:=] ?\d{1,9}(?:\.\d{1,18})?`;
 
-const COUNTERS = new RegExp(COUNTER, 'gi');
-const INCIDENTALS = new RegExp([COUNTER, UUID, CALL_ID, TIMESTAMP, DURATION].join('|'), 'gi');
+const UUID = '[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}';
+const CALL_ID = String.raw`(?:call|chatcmpl|req|msg|run|toolu|tooluse)[-_](?=[a-z]{0,24}\d)[a-z0-9]{4,64}`;
+const RANDOM = String.raw`(?=[a-z]{0,32}\d)(?=\d{0,32}[a-z])[a-z0-9]{16,128}|(?=[a-f]{0,15}\d)(?=\d{0,15}[a-f])[a-f0-9]{8,15}`;
+/** One in a path names a thing. */
+const ID = String.raw`\b(?<!/)(?:${UUID}|${CALL_ID}|${RANDOM})\b`;
+const BOOKKEEPING =
+  'request|req|trace|span|correlation|run|invocation|execution|idempotency|query|search|response|error';
+const LABELLED_ID = String.raw`\b(?:(?:${BOOKKEEPING})[-_ ]?id|ref(?:erence)?)\\?['"]?[:=#]? ?\\?['"]?(?=[a-z-]{0,24}\d)[\w-]{4,64}`;
 
-const REQUEST_KEY = /^(?:request|req|trace|span|correlation|run|tool_?call|idempotency)_?(?:id|key)$/i;
+const ATTEMPTS = new RegExp(ATTEMPT, 'gi');
+const INCIDENTALS = new RegExp(
+  [LABELLED_ID, ATTEMPT, TIMESTAMP, TIMING, ID, RERUN, EPOCH, DURATION].join('|'),
+  'gi',
+);
+const A_TIME = new RegExp(`^(?:${TIMESTAMP})$`);
+/** The id that follows such words names a piece of work that has been done. */
+const WORK_DONE =
+  /\b(?:processed|handled|migrated|imported|indexed|archived|deleted|removed|moved|copied|synced|uploaded|converted)\b[^.\n]{0,24}$/i;
+const WORK_DONE_REACH = 40;
+
+const REQUEST_KEY =
+  /^(?:request|req|trace|span|correlation|run|tool_?(?:call|use)|idempotency)_?(?:id|key)$/i;
+const BOOKKEEPING_KEY = new RegExp(
+  `^(?:x[-_])?(?:${BOOKKEEPING}|sub_?agent\\w+)[-_]?id$|^(?:nonce|etag)$`,
+  'i',
+);
 const TIMING_KEY =
-  /^(?:timestamp|time|ts|now|usage|(?:elapsed|duration|latency|took)\w*)$|_at$|[a-z]At$|_ms$|[a-z]Ms$/;
+  /^(?:timestamp|time|ts|now|usage|retry_?[aA]fter\w*|(?:elapsed|duration|latency|took|uptime)\w*)$|_at$|[a-z]At$|_ms$|[a-z]Ms$/;
+const CURSOR_KEY = /next|cursor|since|after|before|until|from|start|end|mark|offset|last|^to$/i;
+const MAX_TIME_LENGTH = 40;
 
 /** Arguments say what is asked for, so an id or a time among them may well be the point of the call. */
 export type Role = 'arguments' | 'result';
 
-export function isVolatileField(key: string, role: Role): boolean {
-  return REQUEST_KEY.test(key) || (role === 'result' && TIMING_KEY.test(key));
+export function isVolatileField(key: string, value: unknown, role: Role): boolean {
+  if (role === 'arguments') return REQUEST_KEY.test(key) && !/^(?:run|trace|span)/i.test(key);
+  if (REQUEST_KEY.test(key) || BOOKKEEPING_KEY.test(key) || TIMING_KEY.test(key)) return true;
+  return (
+    typeof value === 'string' && value.length < MAX_TIME_LENGTH && A_TIME.test(value) && !CURSOR_KEY.test(key)
+  );
 }
 
 export function withoutVolatile(text: string, role: Role): string {
   if (!/\d/.test(text)) return text;
-  const masked = text.replace(role === 'result' ? INCIDENTALS : COUNTERS, '\0');
+  const mask = (match: string, at: number): string =>
+    /^[\w-]{8,}$/.test(match) && WORK_DONE.test(text.slice(Math.max(0, at - WORK_DONE_REACH), at))
+      ? match
+      : '\0';
+  const masked = role === 'result' ? text.replace(INCIDENTALS, mask) : text.replace(ATTEMPTS, '\0');
   // A value that is nothing but an id or a time is a cursor or a choice, not a remark in passing.
   return masked === '\0' ? text : masked;
 }

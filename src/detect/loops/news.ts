@@ -1,0 +1,162 @@
+// What a step adds to those before it. The thresholds are those that docs/accuracy.md measures.
+import { hashText } from '../../support/hash.ts';
+import type { Event } from '../event.ts';
+import type { Step, Wording } from '../step.ts';
+import { isSameTool } from '../tool-name.ts';
+import { areKeptEdits, distance, overlap } from './likeness.ts';
+import { freshIn, lastUse, type Vocabulary } from './vocabulary.ts';
+
+/** In rising order. How much it takes to break a loop depends on what is being repeated. */
+export const News = {
+  /** The very same as an earlier step. */
+  None: 0,
+  /** Not the same, but with nothing to add. */
+  Rewording: 1,
+  /** A few new words. */
+  Remark: 2,
+  /** A new call, question or long text. */
+  Act: 3,
+  /** A tool told something new, state changed, or the content is unknown. */
+  Work: 4,
+} as const;
+
+export interface Judgement {
+  news: number;
+  /** The earlier step that it repeats in other words. */
+  repeats?: Event;
+}
+
+const env = (n: string, d: number): number => Number(process.env[n] ?? d);
+/** How many of an agent's earlier steps of one kind are searched for a near twin. */
+const LOOK_BACK = 8;
+const ALIKE = {
+  messages: env('AM', 0.55),
+  calls: env('AC', 0.5),
+  callsWithOtherFigures: env('AF', 0.75),
+  results: env('AR', 0.7),
+};
+/** A message with less than this share of fresh words has nothing to add. */
+const FRESH_SHARE = env('FS', 0.4);
+const OWN = env('OWN', 3);
+const MAX_REMARK_WORDS = 60;
+/** A result with fewer fresh words than this is a receipt. */
+const MIN_INFORMATIVE_WORDS = 4;
+/** How many steps back an agent that has hardly spoken is taken to have listened. */
+const LISTENING_STEPS = 8;
+
+const stepOf = (event: Event): Step => event.step as Step;
+const saidBy = (event: Event): Wording => stepOf(event).said as Wording;
+
+/** Judges a framework's step that has no exact twin in `earlier`, the steps of the window. */
+export function judge(event: Event, earlier: readonly Event[], vocabulary: Vocabulary): Judgement {
+  const { kind, said, asked, outcome } = stepOf(event);
+  // An agent's own talk does not hide its tool loop, and neither does not knowing what it said.
+  if (Number.isNaN(event.digest))
+    return { news: kind === 'model' || kind === 'agent' ? News.Remark : News.Work };
+  if (said === undefined) return judgeUpdate(event, earlier);
+  if (kind === 'tool' && outcome !== 'transfer') return judgeCall(event, earlier, vocabulary);
+  if (kind === 'tool' || asked === undefined) return judgeTalk(event, earlier, vocabulary);
+
+  const { news } = judgeTalk(event, earlier, vocabulary);
+  const isTraced = ({ step, label }: Event): boolean =>
+    step?.kind === 'tool' &&
+    (step.asked !== undefined || step.outcome === 'transfer') &&
+    isSameTool(label, event.label);
+  // The tool's own step will say whether the call is new.
+  if (earlier.some(isTraced)) return { news };
+  const same = peersOf(event, earlier).find(({ step }) => step?.asked && distance(step.asked, asked) === 0);
+  if (same === undefined) return { news: News.Act };
+  return news === News.Rewording ? { news, repeats: same } : { news };
+}
+
+/** Whether a model was given something that is neither its last prompt over again nor what has been said since. */
+export function isNewPrompt(event: Event, earlier: readonly Event[], vocabulary: Vocabulary): boolean {
+  const { kind, said } = stepOf(event);
+  // The vocabulary also keeps when each prompt, and each agent's last one, was given.
+  const agentKey = ~(hashText(kind + event.agent) >>> 2);
+  const isKnown = vocabulary.has(event.digest);
+  const since = lastUse(vocabulary, agentKey);
+  vocabulary.set(agentKey, event.time).set(event.digest, event.time);
+  if (isKnown || (kind === 'tool_prompt' && earlier.some(({ step }) => step?.kind === 'tool'))) return false;
+  return freshIn(vocabulary, said as Wording, since).words > 0;
+}
+
+/** The same agent's latest steps of the same kind, newest first. */
+function peersOf({ agent, label, step }: Event, earlier: readonly Event[]): Event[] {
+  const peers: Event[] = [];
+  for (let at = earlier.length - 1; at >= 0 && peers.length < LOOK_BACK; at--) {
+    const other = earlier[at] as Event;
+    const isAlike =
+      other.agent === agent && other.step?.kind === step?.kind && other.step?.said !== undefined;
+    if (isAlike && (other.label === label || step?.kind === 'node')) peers.push(other);
+  }
+  return peers;
+}
+
+/** State that differs is progress, unless it differs only as its model's wording did. */
+function judgeUpdate(node: Event, earlier: readonly Event[]): Judgement {
+  const own = earlier.filter(({ agent }) => agent === node.agent);
+  const last = own.findLastIndex(({ step }) => step?.kind === 'node');
+  const call = own.at(-1);
+  const isRewording =
+    own[last]?.step?.resultDigest === stepOf(node).resultDigest &&
+    call?.step?.kind === 'model' &&
+    !own.some((other) => other !== call && other.step?.ownDigest === call.step?.ownDigest);
+  return { news: isRewording ? News.Rewording : News.Work };
+}
+
+function judgeCall(event: Event, earlier: readonly Event[], vocabulary: Vocabulary): Judgement {
+  const step = stepOf(event);
+  const repeats = peersOf(event, earlier).find((peer) => isFutileAgain(stepOf(peer), step));
+  if (repeats) return { news: News.Rewording, repeats };
+  const since = earlier[0]?.time ?? event.time;
+  const isInformative =
+    step.outcome !== 'failed' && freshIn(vocabulary, saidBy(event), since).words >= MIN_INFORMATIVE_WORDS;
+  return { news: isInformative ? News.Work : News.Act };
+}
+
+/**
+ * Whether a call that was changed a little came to the same. A receipt proves nothing of the kind:
+ * a batch of similar items gets the same one for each.
+ */
+function isFutileAgain(before: Step, now: Step): boolean {
+  if (before.outcome !== now.outcome || now.outcome === 'acknowledged' || now.outcome === 'pending')
+    return false;
+  if (before.asked === undefined || now.asked === undefined) return false;
+  const [was, is] = [before.said as Wording, now.said as Wording];
+  const isSameResult =
+    before.resultDigest === now.resultDigest ||
+    (now.outcome !== 'plain' && was.figures === is.figures && overlap(was, is) >= ALIKE.results);
+  if (!isSameResult) return false;
+  if (before.asked.figures === now.asked.figures) return overlap(before.asked, now.asked) >= ALIKE.calls;
+  return now.outcome === 'failed' && overlap(before.asked, now.asked) >= ALIKE.callsWithOtherFigures;
+}
+
+function judgeTalk(event: Event, earlier: readonly Event[], vocabulary: Vocabulary): Judgement {
+  const said = saidBy(event);
+  const peers = peersOf(event, earlier);
+  const isNew = { news: said.words.length > MAX_REMARK_WORDS ? News.Act : News.Remark };
+  const last = peers[0] && saidBy(peers[0]);
+  const beforeLast = last && peers.map(saidBy).find((other) => distance(other, last) > 0);
+  if (last && beforeLast && areKeptEdits(beforeLast, last, said)) return isNew;
+
+  const overlaps = peers.map((peer) => overlap(saidBy(peer), said));
+  const best = Math.max(...overlaps);
+  const nearest = peers[overlaps.indexOf(best)];
+  if (nearest && best >= ALIKE.messages) {
+    const { figures, frame } = saidBy(nearest);
+    // A sample can miss a small edit. Other words in the same frame are a template filled in anew.
+    const isChanged = figures !== said.figures || (best === 1 ? said.isSample : frame === said.frame);
+    return isChanged ? isNew : { news: News.Rewording, repeats: nearest };
+  }
+  if (said.words.length === 0) return { news: News.Rewording };
+  if (peers.some((peer) => saidBy(peer).frame === said.frame)) return isNew;
+  const since = Math.min(
+    peers[OWN - 1]?.time ?? Infinity,
+    (earlier.at(-LISTENING_STEPS) ?? earlier[0] ?? event).time,
+  );
+  const fresh = freshIn(vocabulary, said, since);
+  return fresh.figures > 0 || fresh.words >= FRESH_SHARE * said.words.length
+    ? isNew
+    : { news: News.Rewording };
+}

@@ -1,0 +1,43 @@
+import { type Event, UNNAMED } from '../event.ts';
+import { anchorOf, type Finding, listNames, MAX_EVIDENCE, timestampOf } from '../finding.ts';
+
+const MAX_CLAUSES = 3;
+
+const toolOf = ({ type, label }: Event): string | null => (type === 'request' ? label : null);
+const isNamed = ({ agent }: Event): boolean => agent !== UNNAMED && agent !== '';
+const nameOf = (event: Event): string => (isNamed(event) ? event.agent : (toolOf(event) ?? UNNAMED));
+
+/** @param pending oldest first */
+export function describeStall(pending: readonly Event[], isProcessAlive: boolean): Finding {
+  const last = pending.at(-1) as Event;
+  const clauses = [...new Set(pending.map(clauseOf))];
+  const shown =
+    clauses.length > MAX_CLAUSES ? [...clauses.slice(0, MAX_CLAUSES), 'more is pending'] : clauses;
+  const since = `${timestampOf(last).slice(0, 19)}Z`;
+  return {
+    type: 'stall',
+    certainty: 'timeout',
+    severity: isProcessAlive ? 'warning' : 'info',
+    agents: [...new Set(pending.map(nameOf))],
+    tool: pending.map(toolOf).findLast((tool) => tool !== null) ?? null,
+    laps: 0,
+    tokens: null,
+    summary: `Since ${since}, ${listNames(shown)}.${isProcessAlive ? '' : ' Its process may have been stopped.'}`,
+    evidence: pending.slice(0, MAX_EVIDENCE).map((event) => ({
+      agent: isNamed(event) ? event.agent : null,
+      pending: event.type === 'wait_for' ? 'wait' : event.type === 'request' ? 'tool_call' : 'turn',
+      waits_for: event.target || null,
+      tool: toolOf(event),
+      resource: (event.type === 'wait_for' && event.label) || null,
+      since: timestampOf(event),
+    })),
+    anchor: anchorOf(last),
+  };
+}
+
+function clauseOf(event: Event): string {
+  const who = isNamed(event) ? event.agent : 'an unnamed agent';
+  if (event.target !== '') return `${who} has been waiting for ${event.target}`;
+  if (event.type === 'request') return `${who} has been waiting for the tool ${event.label}`;
+  return `${who} has not finished its turn`;
+}

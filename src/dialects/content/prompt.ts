@@ -1,0 +1,49 @@
+import { withoutVolatile } from './volatile.ts';
+
+const ROLE = Buffer.from('"role"');
+const CONTENT = Buffer.from('"content"');
+const LANGCHAIN_EXTRAS = Buffer.from('"additional_kwargs"');
+const TOOL_CALL_ID = Buffer.from('"tool_call_id"');
+/** As in "{}". */
+const BLANK_BYTES = 2;
+/** A role this near the end of a history comes after its message's content. */
+const TRAILING_BYTES = 32;
+/** Of a longer message, this much of each end is read. */
+const END_BYTES = 1024;
+const TOOL_ANSWER =
+  /"role": ?"(?:tool|function)"|"(?:tool[-_]?(?:result|call_response|call_id)|function_?(?:response|call_output|call_result))"/i;
+const ESCAPE = /\\+(?:u([0-9a-f]{4})|[nrt])/gi;
+
+export interface Prompt {
+  text: string;
+  isToolAnswer: boolean;
+}
+
+/**
+ * The last message of a history, near enough. A history grows with every call and is most of a span's
+ * bytes, so it is searched from its end and never parsed.
+ */
+export function promptOf(history: Buffer | undefined): Prompt | undefined {
+  if (history === undefined || history.length <= BLANK_BYTES) return undefined;
+  const message = lastMessageOf(history);
+  const raw =
+    message.length <= 2 * END_BYTES
+      ? message.toString()
+      : // A word that was cut in two would seem new.
+        `${message.toString('utf8', 0, END_BYTES).replace(/\S{0,64}$/, '')} ${message.toString('utf8', message.length - END_BYTES).replace(/^\S{0,64}/, '')}`;
+  const text = raw.replace(ESCAPE, (_, code?: string) =>
+    code ? String.fromCharCode(Number.parseInt(code, 16)) : ' ',
+  );
+  return { text: withoutVolatile(text, 'result'), isToolAnswer: TOOL_ANSWER.test(raw) };
+}
+
+function lastMessageOf(history: Buffer): Buffer {
+  let start = history.lastIndexOf(ROLE);
+  if (start > 0 && history.length - start < TRAILING_BYTES) start = history.lastIndexOf(ROLE, start - 1);
+  if (start >= 0) return history.subarray(start);
+  // LangChain's messages have no role, and are followed by usage that changes with every call.
+  const content = history.includes(LANGCHAIN_EXTRAS) ? history.lastIndexOf(CONTENT) : -1;
+  if (content < 0) return history;
+  const end = history.includes(TOOL_CALL_ID, content) ? -1 : history.indexOf(LANGCHAIN_EXTRAS, content);
+  return history.subarray(content, end < 0 ? undefined : end);
+}

@@ -1,0 +1,88 @@
+import type { Wording } from '../../detect/step.ts';
+import { mix } from '../../support/hash.ts';
+import { COURTESIES, FUNCTION_WORDS, SMALL_TALK } from './lexicon.ts';
+
+/** Of a longer text, this much of each end is read. */
+const END_LENGTH = 8192;
+/** Of a text with more words, those with the lowest hashes stand for it. */
+const MAX_WORDS = 256;
+/** Words that begin alike for this long are one word. It is a crude stemmer that knows no language. */
+const STEM_LENGTH = 6;
+/** From here on, scripts have no spaces between words, and each pair of characters stands for one. */
+const FIRST_UNSPACED = 0x2e80;
+/** Small enough for V8 to keep a word in a Map without boxing it. */
+const WORD_MASK = 0x3ffffffe;
+
+const Kind = { Function: 1, Courtesy: 2, SmallTalk: 3 } as const;
+const step = (hash: number, code: number): number => Math.imul(hash ^ code, 0x01000193);
+const hashOf = (word: string): number => [...word].reduce((hash, char) => step(hash, char.charCodeAt(0)), 1);
+const entries = (words: string, kind: number): [number, number][] =>
+  words
+    .trim()
+    .split(/\s+/)
+    .map((word) => [hashOf(word) & WORD_MASK, kind]);
+const KINDS = new Map([
+  ...entries(FUNCTION_WORDS, Kind.Function),
+  ...entries(COURTESIES, Kind.Courtesy),
+  ...entries(SMALL_TALK, Kind.SmallTalk),
+]);
+
+const isDigit = (code: number): boolean => code >= 0x30 && code <= 0x39;
+const isLetter = (code: number): boolean =>
+  code < 0x80 ? ((code | 0x20) - 0x61) >>> 0 < 26 : code >= 0xc0 && (code < 0x2000 || code >= 0x2c00);
+
+const scratch = new Int32Array(2 * END_LENGTH + 1);
+
+/** Reduces a text to hashes of its words, which is all that is kept of it. */
+export function wordingOf(whole: string): Wording {
+  const isLong = whole.length > 2 * END_LENGTH;
+  const text = isLong ? `${whole.slice(0, END_LENGTH)} ${whole.slice(-END_LENGTH)}` : whole;
+  let count = 0;
+  let frame = 0;
+  let courtesies = 0;
+  let smallTalk = 0;
+  for (let at = 0; at < text.length; ) {
+    const start = at;
+    let code = text.charCodeAt(at);
+    if (code >= FIRST_UNSPACED) {
+      scratch[count++] = mix(code, text.charCodeAt(++at) | 0) & WORD_MASK;
+      continue;
+    }
+    let hash = 1;
+    let stem = 0;
+    let isFigure = 0;
+    for (; (isLetter(code) || isDigit(code)) && code < FIRST_UNSPACED; code = text.charCodeAt(++at)) {
+      isFigure |= +isDigit(code);
+      hash = step(hash, code | 0x20);
+      if (at - start < STEM_LENGTH) stem = hash;
+    }
+    if (at === start) {
+      at++;
+      continue;
+    }
+    const kind = isFigure ? undefined : KINDS.get(hash & WORD_MASK);
+    if (kind === Kind.Function) frame = step(frame, hash);
+    else scratch[count++] = (mix(0, isFigure ? hash : stem) & WORD_MASK) | isFigure;
+    courtesies += +(kind === Kind.Courtesy);
+    smallTalk += +(kind === Kind.SmallTalk);
+  }
+  const { size, figures } = deduplicate(count);
+  return {
+    words: scratch.slice(0, Math.min(size, MAX_WORDS)),
+    figures,
+    frame,
+    isSample: isLong || size > MAX_WORDS,
+    isPleasantry: courtesies > 0 && courtesies + smallTalk === count,
+  };
+}
+
+function deduplicate(count: number): { size: number; figures: number } {
+  let size = 0;
+  let figures = 0;
+  for (const word of scratch.subarray(0, count).sort()) {
+    if (size > 0 && word === scratch[size - 1]) continue;
+    scratch[size++] = word;
+    if (word & 1) figures = mix(figures, word);
+  }
+  return { size, figures };
+}

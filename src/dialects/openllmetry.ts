@@ -1,0 +1,104 @@
+import { attributeKey, Flag } from '../otlp/rows.ts';
+import type { SpanCursor } from '../otlp/span-cursor.ts';
+import { parseJson, productOf, REDACTION } from './content/product.ts';
+import { isObject, messageOf } from './content/shapes.ts';
+import { wordingOf } from './content/wording.ts';
+import { type Dialect, type EventSink, MAX_NAME_LENGTH, nameFrom } from './dialect.ts';
+import { answerOf, toolCallOf } from './gen-ai.ts';
+import { GEN_AI, tokensOf } from './gen-ai-keys.ts';
+import {
+  isGraphRun,
+  positionKeys,
+  positionOf,
+  readGraphRun,
+  readInGraph,
+  type Spelling,
+} from './langgraph.ts';
+import { placeInTree, scopeOf } from './steps/place.ts';
+import { digestOfSpeech, emitAgentRun, promptEventOf } from './steps/speech.ts';
+import { emitToolCall, type ToolCall } from './steps/tool-call.ts';
+
+const KIND = attributeKey('traceloop.span.kind');
+const NAME = attributeKey('traceloop.entity.name');
+const INPUT = attributeKey('traceloop.entity.input');
+const OUTPUT = attributeKey('traceloop.entity.output');
+const GRAPH = positionKeys('traceloop.association.properties.');
+/** JavaScript names every graph node, and much else, by its class. */
+const JS_NODE = 'workflow RunnableSequence';
+
+const spelling: Spelling = {
+  state: (span) => span.content(INPUT),
+  update: (span) => span.content(OUTPUT) ?? (span.has(INPUT) || span.is(Flag.Failed) ? undefined : REDACTION),
+  answer: answerOf,
+  tokens: tokensOf,
+  toolCall(span): ToolCall {
+    const stated = toolCallOf(span);
+    const input = stated.input ?? span.content(INPUT);
+    const result = stated.result ?? span.content(OUTPUT);
+    const parsed = typeof result === 'string' ? parseJson(result) : undefined;
+    const name = span.has(GEN_AI.tool)
+      ? stated.name
+      : messageOf(parsed)?.name || span.text(NAME, MAX_NAME_LENGTH);
+    return { name: name ?? stated.name, id: stated.id, input: argumentsIn(input), result };
+  },
+};
+
+/** Traceloop's instrumentation: LangChain and LangGraph in both languages, and its own decorators. */
+export const openLlmetry: Dialect = {
+  markers: [KIND],
+  keys: [NAME, INPUT, OUTPUT, ...Object.values(GRAPH)],
+
+  read(span, sink) {
+    const kind = span.text(KIND);
+    const position = positionOf(span, GRAPH);
+    if (kind === undefined && position === undefined) return false;
+    const operation = span.text(GEN_AI.operation);
+    const isTool = operation === 'execute_tool' || kind === 'tool';
+    const name = span.text(NAME, MAX_NAME_LENGTH);
+    if (position) {
+      const isModel = operation === 'chat' || operation === 'text_completion';
+      const isNode = name === position.node && operation !== 'invoke_agent';
+      readInGraph(
+        span,
+        isTool ? 'tool' : isModel ? 'model' : isNode ? 'node' : 'plumbing',
+        position,
+        spelling,
+        sink,
+      );
+    } else if (isTool) emitToolCall(span, placeInTree(span, undefined), spelling.toolCall(span), sink);
+    else if (isGraphRun(span.text(GRAPH.integration))) readGraphRun(span, name ?? '', spelling, sink);
+    else if (span.name === JS_NODE) readUnnamedNode(span, sink);
+    else if (kind === 'agent' && operation === undefined)
+      emitAgentRun(span, placeInTree(span, name), undefined, sink);
+    else return false;
+    return true;
+  },
+};
+
+/** The envelope also holds the step, the namespace and the call's id, which change on every lap. */
+function argumentsIn(envelope: unknown): unknown {
+  const fields = typeof envelope === 'string' ? parseJson(envelope) : envelope;
+  if (!isObject(fields)) return envelope;
+  return 'input_str' in fields ? (fields.inputs ?? fields.input_str) : envelope;
+}
+
+/**
+ * One node cannot be told from another, so none is taken to repeat itself. Its update still shows
+ * progress, and its last message may say whose the model call beside it was.
+ */
+function readUnnamedNode(span: SpanCursor, sink: EventSink): void {
+  const place = { ...placeInTree(span, undefined), id: 0 };
+  const update = productOf(span.content(OUTPUT), 'result', () => span.content(INPUT));
+  if (update.hasFields && update.text !== undefined) {
+    const event = promptEventOf(span, place, { text: update.said, isToolAnswer: false }, sink);
+    event.time = span.endTime;
+    sink.emit(event);
+  }
+  const message = update.messages.at(-1);
+  if (message?.role !== 'other' || message.name === '') return;
+  const said = productOf(message.content, 'result');
+  const event = scopeOf(span, { ...place, agent: nameFrom(message.name) }, 'agent', sink);
+  event.digest = digestOfSpeech(said, wordingOf(said.said));
+  event.label = nameFrom(update.calls.at(-1)?.name);
+  sink.emit(event);
+}

@@ -1,0 +1,162 @@
+import { ANY_VALUE, KEY_VALUE } from './any-value.ts';
+import { NameTable } from './name-table.ts';
+import {
+  ATTRIBUTE_CELLS,
+  Column,
+  Flag,
+  HEADER_CELLS,
+  KEY_TAG,
+  type Selection,
+  STRING_TAG,
+  VALUE_TAG,
+  ValueType,
+} from './rows.ts';
+import { WireReader } from './wire-reader.ts';
+
+const INITIAL_CELLS = 1 << 15;
+
+/** The part of a scanner that writes rows, and picks out the attributes that go in them. */
+export class RowBuilder {
+  protected reader = new WireReader(new Uint8Array());
+  protected cells = new Int32Array(INITIAL_CELLS);
+  protected used = 0;
+  private readonly keys = new NameTable<{ id: number; flags: number }>();
+
+  constructor({ markers, frameworkMarkers = [], keys, aliases = {} }: Selection) {
+    const names = new Map<number, string>();
+    const entries = new Map<string, { id: number; flags: number }>();
+    const groups = [
+      [keys, 0],
+      [frameworkMarkers, Flag.Framework],
+      [markers, Flag.Marked],
+    ] as const;
+    for (const [group, flags] of groups) {
+      for (const { id, name } of group) {
+        const known = names.get(id) ?? name;
+        if (known !== name) throw new Error(`attribute keys ${known} and ${name} share an id`);
+        names.set(id, name);
+        entries.set(name, { id, flags });
+      }
+    }
+    for (const [name, entry] of entries) this.keys.add(name, entry);
+    for (const [alias, name] of Object.entries(aliases)) {
+      const entry = entries.get(name);
+      if (entry) this.keys.add(alias, entry);
+    }
+  }
+
+  /** The layout of nearly every attribute, read straight through: a short key, then a string. */
+  protected attribute(row: number, end: number): void {
+    const { view, at } = this.reader;
+    const length = end - at;
+    if (length >= 6 && length < 0x80 && view.getUint8(at) === KEY_TAG) {
+      const keyEnd = at + 2 + view.getUint8(at + 1);
+      const textLength = end - keyEnd - 4;
+      const header = VALUE_TAG | ((textLength + 2) << 8) | (STRING_TAG << 16) | (textLength << 24);
+      if (textLength >= 0 && view.getInt32(keyEnd, true) === header) {
+        this.reader.at = end;
+        const key = this.keys.find(view, at + 2, keyEnd);
+        if (key === undefined) return;
+        this.addFlags(row, key.flags);
+        const cell = this.reserve(ATTRIBUTE_CELLS);
+        this.cells[cell] = key.id | ValueType.String;
+        this.cells[cell + 1] = keyEnd + 4;
+        this.cells[cell + 2] = end;
+        return;
+      }
+    }
+    this.anyAttribute(row, end);
+  }
+
+  private anyAttribute(row: number, end: number): void {
+    const { reader } = this;
+    let keyStart = 0;
+    let keyEnd = 0;
+    let valuesStart = end;
+    let valuesEnd = end;
+    while (reader.at < end) {
+      const fieldAt = reader.at;
+      const field = reader.next(end, KEY_VALUE);
+      if (field === 1) {
+        keyStart = reader.start;
+        keyEnd = reader.at;
+      } else if (field === 2) {
+        valuesStart = Math.min(valuesStart, fieldAt);
+        valuesEnd = reader.at;
+      }
+    }
+    const key = this.keys.find(reader.view, keyStart, keyEnd);
+    if (key === undefined) return;
+    this.addFlags(row, key.flags);
+    reader.at = valuesStart;
+    this.value(key.id, valuesEnd);
+    reader.at = end;
+  }
+
+  /** A value sent twice is merged, so its last member wins. Nested values are skipped by length. */
+  private value(keyId: number, end: number): void {
+    const { reader } = this;
+    const cell = this.emptyValue(keyId);
+    while (reader.at < end) {
+      if (reader.next(end, KEY_VALUE) === 2) this.anyValue(cell, keyId, reader.enter());
+    }
+  }
+
+  protected anyValue(cell: number, keyId: number, end: number): void {
+    const { reader } = this;
+    while (reader.at < end) {
+      const type = reader.next(end, ANY_VALUE);
+      if (type > ValueType.Bytes) continue;
+      this.cells[cell] = keyId | type;
+      this.range(cell + 1);
+    }
+  }
+
+  protected emptyValue(keyId: number): number {
+    const cell = this.reserve(ATTRIBUTE_CELLS);
+    this.cells[cell] = keyId | ValueType.None;
+    return cell;
+  }
+
+  /** The position of the id just read, or 0 if it has the wrong length or is all zeros. */
+  protected id(length: number): number {
+    const { view, start, at } = this.reader;
+    if (at - start !== length) return 0;
+    for (let word = start; word < at; word += 4) if (view.getInt32(word, true) !== 0) return start;
+    return 0;
+  }
+
+  protected range(cell: number): void {
+    this.cells[cell] = this.reader.start;
+    this.cells[cell + 1] = this.reader.at;
+  }
+
+  protected hasFlag(row: number, flags: number): boolean {
+    return ((this.cells[row + Column.Flags] as number) & flags) !== 0;
+  }
+
+  protected addFlags(row: number, flags: number): void {
+    this.cells[row + Column.Flags] = (this.cells[row + Column.Flags] as number) | flags;
+  }
+
+  protected openRow(): number {
+    const row = this.reserve(HEADER_CELLS);
+    // A loop, because fill() is a call into the runtime that costs more than these few stores.
+    for (let cell = row; cell < row + HEADER_CELLS; cell++) this.cells[cell] = 0;
+    return row;
+  }
+
+  protected closeRow(row: number): void {
+    this.cells[row + Column.Size] = this.used - row;
+  }
+
+  private reserve(count: number): number {
+    if (this.used + count > this.cells.length) {
+      const larger = new Int32Array(this.cells.length * 2);
+      larger.set(this.cells);
+      this.cells = larger;
+    }
+    this.used += count;
+    return this.used - count;
+  }
+}

@@ -1,0 +1,63 @@
+import { PROCESS_DETAILS, PROCESS_KEYS, SELECTION } from '../dialects/registry.ts';
+import { FollowedTraces } from '../otlp/followed-traces.ts';
+import { Column } from '../otlp/rows.ts';
+import { type Scan, Scanner } from '../otlp/scanner.ts';
+import type { Signal } from '../otlp/schema.ts';
+import { SpanCursor } from '../otlp/span-cursor.ts';
+import { ProcessTable } from '../shard/process-table.ts';
+import { mix } from '../support/hash.ts';
+import { Router, type RouterOptions, type Routes } from './router.ts';
+
+const FOLLOWED_SHARE = 0.2;
+
+export interface SorterOptions extends RouterOptions {
+  /** From senders' names for attributes to ours. */
+  attributes: Record<string, string>;
+}
+
+/** All that is done to a request before its shards see it: it is scanned, its senders noted and its spans routed. */
+export class Sorter {
+  readonly processes = new ProcessTable();
+  readonly router: Router;
+  private readonly followed: FollowedTraces;
+  private readonly scanner: Scanner;
+
+  constructor(options: SorterOptions) {
+    const { idle, memory, attributes, onOverflow } = options;
+    this.router = new Router({ ...options, memory: memory * (1 - FOLLOWED_SHARE) });
+    this.followed = new FollowedTraces({
+      lifetimeMs: idle,
+      bytes: memory * FOLLOWED_SHARE,
+      onOverflow: () => onOverflow('followed_traces'),
+    });
+    this.scanner = new Scanner({ ...SELECTION, aliases: attributes }, this.followed);
+  }
+
+  /**
+   * @param wallTime stands in for the sender's, for metrics
+   * @throws DecodeError
+   */
+  sort(bytes: Buffer, signal: Signal, wallTime: number): { scan: Scan; routes: Routes } {
+    const scan = this.scanner.scan(bytes, signal);
+    const cursor = new SpanCursor(bytes, scan.rows);
+    while (cursor.nextResource()) {
+      const process = processOf(cursor);
+      cursor.set(Column.Process, process);
+      if (process !== 0) this.processes.note(process, signal === 'metrics' ? wallTime : cursor.endTime);
+    }
+    return { scan, routes: this.router.route(cursor) };
+  }
+
+  age(now: number): void {
+    this.router.age(now);
+    this.followed.age(now);
+  }
+}
+
+function processOf(resource: SpanCursor): number {
+  if (!PROCESS_KEYS.some((key) => resource.has(key))) return 0;
+  return [...PROCESS_KEYS, ...PROCESS_DETAILS].reduce(
+    (hash, key) => mix(hash, resource.fingerprint(key) | 0),
+    1,
+  );
+}

@@ -11,6 +11,8 @@ export interface Wording {
   frame: number;
   /** It has too many words for all to be kept. */
   isSample: boolean;
+  /** It has no word that carries a subject. A pleasantry is small talk that thanks or takes leave. */
+  isSmallTalk: boolean;
   isPleasantry: boolean;
 }
 

@@ -1,6 +1,6 @@
 import { attributeKey } from '../otlp/rows.ts';
 import type { SpanCursor } from '../otlp/span-cursor.ts';
-import { NO_PRODUCT, type Product, productOf } from './content/product.ts';
+import { type Product, productOf } from './content/product.ts';
 import { promptOf } from './content/prompt.ts';
 import { type Dialect, MAX_NAME_LENGTH } from './dialect.ts';
 import { GEN_AI, tokensOf } from './gen-ai-keys.ts';
@@ -25,7 +25,6 @@ const MODEL_OPERATIONS = new Set(['chat', 'generate_content', 'text_completion']
 /** ADK sums up parallel calls in one more span. */
 const MERGED_CALLS = /^\(merged/;
 const BLANK = '{}';
-const CALL_NOT_SHOWN = /"finish_reason": ?"tool_calls?"/;
 
 /** OpenTelemetry's own conventions. Strands, Google ADK, Pydantic AI, Agent Framework and AI SDK 7 follow them. */
 export const genAi: Dialect = {
@@ -61,9 +60,7 @@ export function answerOf(span: SpanCursor): Product {
     span.eventContent(GEN_AI.output) ??
     span.eventContent(EVENT.message, 'gen_ai.choice') ??
     unlessBlank(span.content(ADK.response));
-  const product = productOf(answer, 'result');
-  // Some instrumentation leaves out a model's tool calls, which are then all that differs.
-  return product.calls.length === 0 && CALL_NOT_SHOWN.test(answer ?? '') ? NO_PRODUCT : product;
+  return productOf(answer, 'result');
 }
 
 function speechOf(span: SpanCursor): Speech {

@@ -1,7 +1,7 @@
 import { attributeKey, Flag } from '../otlp/rows.ts';
 import type { SpanCursor } from '../otlp/span-cursor.ts';
 import { parseJson, productOf, REDACTION } from './content/product.ts';
-import { isObject, messageOf } from './content/shapes.ts';
+import { isObject } from './content/shapes.ts';
 import { wordingOf } from './content/wording.ts';
 import { type Dialect, type EventSink, MAX_NAME_LENGTH, nameFrom } from './dialect.ts';
 import { answerOf, toolCallOf } from './gen-ai.ts';
@@ -35,10 +35,10 @@ const spelling: Spelling = {
     const stated = toolCallOf(span);
     const input = stated.input ?? span.content(INPUT);
     const result = stated.result ?? span.content(OUTPUT);
-    const parsed = typeof result === 'string' ? parseJson(result) : undefined;
+    // JavaScript names a tool by its class, and only its result has the real name.
     const name = span.has(GEN_AI.tool)
       ? stated.name
-      : messageOf(parsed)?.name || span.text(NAME, MAX_NAME_LENGTH);
+      : productOf(result, 'result').messages.at(-1)?.name || span.text(NAME, MAX_NAME_LENGTH);
     return { name: name ?? stated.name, id: stated.id, input: argumentsIn(input), result };
   },
 };

@@ -32,11 +32,13 @@ function describeLivelock(
   const members = episode.members
     .filter((member) => member !== '' && !onlyRunsTools(member, pattern))
     .flatMap((member) => (member === UNNAMED && speakers.length > 0 ? speakers : member));
-  const standIn = (members.length < 2 && (runName || tool)) || UNNAMED;
+  const askedFor = pattern.find(({ step }) => step?.kind === 'model')?.label;
+  const standIn = (members.length < 2 && (runName || tool || askedFor)) || UNNAMED;
   const nameOf = (agent: string): string => (agent === UNNAMED && episode.trigger.step ? standIn : agent);
   const agents = members.length > 0 ? members.map(nameOf) : [standIn];
   const alone = agents.length === 1 ? agents[0] : undefined;
-  const goesByTool = alone === tool && !runName && !members.includes(alone);
+  const goesByTool =
+    alone === standIn && !runName && !members.some((member) => member === alone && member !== UNNAMED);
 
   const same = episode.isSimilar ? 'much the same' : 'the same';
   const outcome = calls[0]?.step?.outcome === 'failed' ? 'error' : 'result';

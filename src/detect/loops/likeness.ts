@@ -26,6 +26,10 @@ export function overlap(a: Wording, b: Wording): number {
   return all === 0 ? 1 : shared / all;
 }
 
+/** Whether a text has a word with digits that none of the others has. */
+export const hasOtherFigure = ({ words }: Wording, others: readonly Wording[]): boolean =>
+  words.some((word) => (word & 1) === 1 && !others.some((other) => other.words.includes(word)));
+
 /**
  * Whether each version keeps the edits of the one before. Rewordings wander about one text and stay
  * as near to each other as they began, while real edits lead away from it, however small they are.

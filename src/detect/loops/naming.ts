@@ -10,16 +10,21 @@ export class NameHints {
   /** By the digest of a message or the name of a tool. */
   private speakers: Map<number | string, string> | undefined;
 
-  /** Changes whenever a hint is added. */
-  get version(): string {
-    return this.speakers ? `${this.run}${this.speakers.size}` : this.run;
-  }
+  /** Changes whenever a hint does. */
+  version = 0;
 
   take({ type, step, label, digest, agent }: Event): void {
-    if (type === 'end' || step?.kind === 'node') this.run ||= label;
+    if (this.run === '' && label !== '' && (type === 'end' || step?.kind === 'node')) {
+      this.run = label;
+      this.version++;
+    }
     if (type !== 'scope' || Number.isNaN(digest)) return;
     this.speakers ??= new Map();
-    if (this.speakers.size < MAX_SPEAKERS) this.speakers.set(label || digest, agent);
+    const known = this.speakers.get(label || digest);
+    // Of two who say the same, the choice must not depend on whose span came first.
+    if (known === undefined ? this.speakers.size === MAX_SPEAKERS : known <= agent) return;
+    this.speakers.set(label || digest, agent);
+    this.version++;
   }
 
   speakerOf({ agent, step, label }: Event): string | undefined {

@@ -3,7 +3,7 @@ import { hashText } from '../../support/hash.ts';
 import type { Event } from '../event.ts';
 import type { Step, Wording } from '../step.ts';
 import { isSameTool } from '../tool-name.ts';
-import { areKeptEdits, distance, overlap } from './likeness.ts';
+import { areKeptEdits, distance, hasOtherFigure, overlap } from './likeness.ts';
 import { freshIn, lastUse, type Vocabulary } from './vocabulary.ts';
 
 /** In rising order. How much it takes to break a loop depends on what is being repeated. */
@@ -26,23 +26,29 @@ export interface Judgement {
   repeats?: Event;
 }
 
-const env = (n: string, d: number): number => Number(process.env[n] ?? d);
 /** How many of an agent's earlier steps of one kind are searched for a near twin. */
 const LOOK_BACK = 8;
+/** The share of their words that two texts must have in common to be one thing said twice. */
 const ALIKE = {
-  messages: env('AM', 0.55),
-  calls: env('AC', 0.5),
-  callsWithOtherFigures: env('AF', 0.75),
-  results: env('AR', 0.7),
+  messages: 0.55,
+  /** Less will do for one to be an earlier version of the other. */
+  versions: 0.45,
+  calls: 0.4,
+  callsWithOtherFigures: 0.75,
+  results: 0.7,
 };
-/** A message with less than this share of fresh words has nothing to add. */
-const FRESH_SHARE = env('FS', 0.4);
-const OWN = env('OWN', 3);
+/** A message has nothing to add with less than this share of fresh words, and fewer fresh figures than one in so many words. */
+const FRESH_SHARE = 0.5;
+const WORDS_PER_FIGURE = 40;
+/** An edit to anything shorter than a draft must bring this many fresh words. */
+const MIN_EDIT_WORDS = 3;
+const MIN_DRAFT_WORDS = 30;
+const MAX_RECEIPT_WORDS = 20;
 const MAX_REMARK_WORDS = 60;
 /** A result with fewer fresh words than this is a receipt. */
 const MIN_INFORMATIVE_WORDS = 4;
-/** How many steps back an agent that has hardly spoken is taken to have listened. */
-const LISTENING_STEPS = 8;
+/** A word is fresh if it is in none of the workflow's latest steps, and not used since its agent's latest few. */
+const MEMORY = { steps: 16, ownSteps: 3 };
 
 const stepOf = (event: Event): Step => event.step as Step;
 const saidBy = (event: Event): Wording => stepOf(event).said as Wording;
@@ -107,8 +113,13 @@ function judgeUpdate(node: Event, earlier: readonly Event[]): Judgement {
 
 function judgeCall(event: Event, earlier: readonly Event[], vocabulary: Vocabulary): Judgement {
   const step = stepOf(event);
-  const repeats = peersOf(event, earlier).find((peer) => isFutileAgain(stepOf(peer), step));
+  const peers = peersOf(event, earlier);
+  const repeats = peers.find((peer) => isFutileAgain(stepOf(peer), step));
   if (repeats) return { news: News.Rewording, repeats };
+  // Asked something else, it gave the same long answer: nothing was done, and nothing learnt.
+  const isAnswer = step.outcome === 'plain' && saidBy(event).words.length > MAX_RECEIPT_WORDS;
+  if (isAnswer && peers.some((peer) => stepOf(peer).resultDigest === step.resultDigest))
+    return { news: News.Rewording };
   const since = earlier[0]?.time ?? event.time;
   const isInformative =
     step.outcome !== 'failed' && freshIn(vocabulary, saidBy(event), since).words >= MIN_INFORMATIVE_WORDS;
@@ -134,29 +145,36 @@ function isFutileAgain(before: Step, now: Step): boolean {
 
 function judgeTalk(event: Event, earlier: readonly Event[], vocabulary: Vocabulary): Judgement {
   const said = saidBy(event);
+  const size = said.words.length;
   const peers = peersOf(event, earlier);
-  const isNew = { news: said.words.length > MAX_REMARK_WORDS ? News.Act : News.Remark };
-  const last = peers[0] && saidBy(peers[0]);
-  const beforeLast = last && peers.map(saidBy).find((other) => distance(other, last) > 0);
-  if (last && beforeLast && areKeptEdits(beforeLast, last, said)) return isNew;
-
+  const isNew = { news: size > MAX_REMARK_WORDS ? News.Act : News.Remark };
+  const since = Math.min(
+    peers[MEMORY.ownSteps - 1]?.time ?? Number.POSITIVE_INFINITY,
+    (earlier.at(-MEMORY.steps) ?? earlier[0] ?? event).time,
+  );
+  const fresh = freshIn(vocabulary, said, since);
   const overlaps = peers.map((peer) => overlap(saidBy(peer), said));
+  const versions = peers.filter((_, at) => (overlaps[at] as number) >= ALIKE.versions).map(saidBy);
+  if (isEdit(said, versions, fresh.words)) return isNew;
+
   const best = Math.max(...overlaps);
   const nearest = peers[overlaps.indexOf(best)];
   if (nearest && best >= ALIKE.messages) {
-    const { figures, frame } = saidBy(nearest);
     // A sample can miss a small edit. Other words in the same frame are a template filled in anew.
-    const isChanged = figures !== said.figures || (best === 1 ? said.isSample : frame === said.frame);
-    return isChanged ? isNew : { news: News.Rewording, repeats: nearest };
+    const isChanged = best === 1 ? said.isSample : saidBy(nearest).frame === said.frame;
+    return isChanged || hasOtherFigure(said, versions) ? isNew : { news: News.Rewording, repeats: nearest };
   }
-  if (said.words.length === 0) return { news: News.Rewording };
+  if (said.isSmallTalk) return { news: News.Rewording };
   if (peers.some((peer) => saidBy(peer).frame === said.frame)) return isNew;
-  const since = Math.min(
-    peers[OWN - 1]?.time ?? Infinity,
-    (earlier.at(-LISTENING_STEPS) ?? earlier[0] ?? event).time,
-  );
-  const fresh = freshIn(vocabulary, said, since);
-  return fresh.figures > 0 || fresh.words >= FRESH_SHARE * said.words.length
-    ? isNew
-    : { news: News.Rewording };
+  const addsEnough = fresh.figures * WORDS_PER_FIGURE >= size || fresh.words >= FRESH_SHARE * size;
+  return addsEnough ? isNew : { news: News.Rewording };
+}
+
+/** A short text drifts as it is reworded, so its edits must also bring words of their own, or be cuts. */
+function isEdit(said: Wording, versions: readonly Wording[], freshWords: number): boolean {
+  const [last] = versions;
+  const beforeLast = last && versions.find((other) => distance(other, last) > 0);
+  if (!last || !beforeLast || !areKeptEdits(beforeLast, last, said)) return false;
+  const isCut = distance(last, said) === last.words.length - said.words.length;
+  return isCut || said.words.length >= MIN_DRAFT_WORDS || freshWords >= MIN_EDIT_WORDS;
 }

@@ -43,7 +43,8 @@ export function enter(ring: Ring, event: Event, window: number): number {
   const earlier = ring.steps.slice(1 - window);
   const entry = entryOf(event, earlier, ring.vocabulary);
   learn(ring.vocabulary, step.said, event.time);
-  learn(ring.vocabulary, step.asked, event.time);
+  // What a model asks for is judged on the tool's own step, where it must still be fresh.
+  if (step.kind === 'tool') learn(ring.vocabulary, step.asked, event.time);
   if (entry === undefined) return -1;
   const twins = countTwins(entry.event, earlier, window);
   push(ring, entry.event, entry.news);

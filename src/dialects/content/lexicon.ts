@@ -8,11 +8,11 @@ export const FUNCTION_WORDS = `
   them then there these they this those to too under up us ve very was we were what when where which while who
   why will with would you your`;
 
-/** A message of nothing but these, with at least one of the first kind, is a pleasantry. */
+/** A message of nothing but these is small talk, and with at least one of the first kind, a pleasantry. */
 export const COURTESIES = `
   appreciate appreciated bye cheers farewell glad goodbye grateful likewise pleasure thank thanks welcome`;
 export const SMALL_TALK = `
   absolutely always anything anytime ask assist assistance best care collaboration course day else enjoy feel
-  forward free further future good great happy hear hesitate help helpful indeed kind know look lovely luck
+  forward free further future good great happy hear hesitate help helpful indeed kind know look lot lovely luck
   many mine most much mutual next nice no not please problem question questions reach really same say see soon
   support sure take talk time together truly well wish wishes wonderful words work working`;

@@ -55,7 +55,7 @@ export function productOf(content: unknown, role: Role, state?: () => string | u
   if (role === 'result' && typeof content === 'string' && looksLikeJson(content)) {
     value = parseJson(content) ?? content;
     // JSON that does not parse has been cut at the SDK's length limit, and what differs may be what is lost.
-    if (value === content && /^[[{\s]+"/.test(content) && !/[\]}]\s*$/.test(content))
+    if (value === content && /^[[{][[{\s]*"/.test(content) && !/[\]}]\s*$/.test(content))
       return { ...NO_PRODUCT, isCut: true };
   }
   let itemCount: number | undefined;
@@ -73,7 +73,7 @@ function itemCountOf(state: unknown): number {
     .reduce((most, list) => Math.max(most, new Set(list.map(textOf)).size), 0);
 }
 
-const looksLikeJson = (text: string): boolean => text[0] === '{' || text[0] === '[';
+const looksLikeJson = (text: string): boolean => text[0] === '{' || text[0] === '[' || text[0] === '"';
 
 export function parseJson(text: string): unknown {
   try {
@@ -125,7 +125,7 @@ class ProductReader {
     const parsed = looksLikeJson(text) ? parseJson(text) : undefined;
     if (parsed !== undefined) {
       // An empty result, such as "[]", is still a result.
-      if (role === 'result') this.parts.push(text[0] as string);
+      if (role === 'result' && typeof parsed === 'object') this.parts.push(text[0] as string);
       this.read(parsed, role, depth + 1);
     } else if (text.length <= MAX_REDACTED_LENGTH && REDACTED.test(text)) this.isOpaque = true;
     else if (text.trim() !== '') this.leaf(withoutVolatile(text.trim(), role), role);

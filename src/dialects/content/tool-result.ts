@@ -7,6 +7,7 @@ const PENDING = new RegExp(
   [
     String.raw`\b(?:queued|in[ _-]?(?:progress|queue)|under ?way|check back|not[ _](?:yet )?(?:ready|done|finished|completed?|started))\b`,
     String.raw`(?:^|\b(?:is|are|still|currently|remains|status|state|phase)\b)\W{0,4}${EVERYDAY}\b`,
+    String.raw`\b(?:status|state|phase)\W{1,4}(?!fail|miss|noth|warn)[a-z]{3,20}ing\b(?! \w)`,
     String.raw`\b(?<!patent )${EVERYDAY}(?: ?(?:[^\w\s]|$)| (?:for|on|since)\b)`,
     String.raw`^(?:ready|done|finished|completed?)\nfalse$|\bno (?:\w+ ){1,3}yet\b|\bstill \w+ing\b`,
   ].join('|'),

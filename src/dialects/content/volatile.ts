@@ -15,15 +15,17 @@ const TIMING = String.raw`\b(?:elapsed|duration|latency|took|retry[-_ ]?after)\w
 const UUID = '[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}';
 const CALL_ID = String.raw`(?:call|chatcmpl|req|msg|run|toolu|tooluse)[-_](?=[a-z]{0,24}\d)[a-z0-9]{4,64}`;
 const RANDOM = String.raw`(?=[a-z]{0,32}\d)(?=\d{0,32}[a-z])[a-z0-9]{16,128}|(?=[a-f]{0,15}\d)(?=\d{0,15}[a-f])[a-f0-9]{8,15}`;
+const SERIAL = String.raw`[a-z]{2,24}_\d{6,24}`;
 /** One in a path names a thing. */
-const ID = String.raw`\b(?<!/)(?:${UUID}|${CALL_ID}|${RANDOM})\b`;
+const ID = String.raw`\b(?<!/)(?:${UUID}|${CALL_ID}|${SERIAL}|${RANDOM})\b`;
 const BOOKKEEPING =
   'request|req|trace|span|correlation|run|invocation|execution|idempotency|query|search|response|error';
 const LABELLED_ID = String.raw`\b(?:(?:${BOOKKEEPING})[-_ ]?id|ref(?:erence)?)\\?['"]?[:=#]? ?\\?['"]?(?=[a-z-]{0,24}\d)[\w-]{4,64}`;
+const NUMBERED_ID = String.raw`\b(?:pid|build)(?:[-_ ]?(?:id|number))?['"]?\s?[#:=]?\s?\d{3,10}\b`;
 
 const ATTEMPTS = new RegExp(ATTEMPT, 'gi');
 const INCIDENTALS = new RegExp(
-  [LABELLED_ID, ATTEMPT, TIMESTAMP, TIMING, ID, RERUN, EPOCH, DURATION].join('|'),
+  [LABELLED_ID, NUMBERED_ID, ATTEMPT, TIMESTAMP, TIMING, ID, RERUN, EPOCH, DURATION].join('|'),
   'gi',
 );
 const A_TIME = new RegExp(`^(?:${TIMESTAMP})$`);
@@ -35,7 +37,7 @@ const WORK_DONE_REACH = 40;
 const REQUEST_KEY =
   /^(?:request|req|trace|span|correlation|run|tool_?(?:call|use)|idempotency)_?(?:id|key)$/i;
 const BOOKKEEPING_KEY = new RegExp(
-  `^(?:x[-_])?(?:${BOOKKEEPING}|sub_?agent\\w+)[-_]?id$|^(?:nonce|etag)$`,
+  `^(?:x[-_])?(?:${BOOKKEEPING}|sub_?agent\\w+)[-_]?id$|^(?:nonce|etag|pid)$`,
   'i',
 );
 const TIMING_KEY =

@@ -72,6 +72,7 @@ export function wordingOf(whole: string): Wording {
     figures,
     frame,
     isSample: isLong || size > MAX_WORDS,
+    isSmallTalk: courtesies + smallTalk === count,
     isPleasantry: courtesies > 0 && courtesies + smallTalk === count,
   };
 }

@@ -57,7 +57,7 @@ export function toolEventOf(
     step.outcome = 'transfer';
     if (input.text === undefined && !call.isAskedElsewhere) return event;
     step.said = wordingOf(input.asked);
-    event.digest = step.ownDigest = digestOf(`${call.name}\n${input.text ?? ''}`);
+    event.digest = step.ownDigest = digestOf(`${call.name}\n${input.text ?? ''}\ntransfer`);
     return event;
   }
   const stated = isBlank ? NO_PRODUCT : productOf(call.result, 'result');

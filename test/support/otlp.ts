@@ -48,8 +48,8 @@ export function span({
     endTimeUnixNano: nanos(end),
     attributes: attributesOf(attributes),
     events: events.map((each) => ({
-      name: 'event',
-      timeUnixNano: nanos(each.at),
+      name: each.name ?? 'event',
+      timeUnixNano: nanos(each.at ?? at),
       attributes: attributesOf(each.attributes),
     })),
     status: error === undefined ? undefined : { code: 2, message: error },

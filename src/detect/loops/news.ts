@@ -56,9 +56,7 @@ const saidBy = (event: Event): Wording => stepOf(event).said as Wording;
 /** Judges a framework's step that has no exact twin in `earlier`, the steps of the window. */
 export function judge(event: Event, earlier: readonly Event[], vocabulary: Vocabulary): Judgement {
   const { kind, said, asked, outcome } = stepOf(event);
-  // An agent's own talk does not hide its tool loop, and neither does not knowing what it said.
-  if (Number.isNaN(event.digest))
-    return { news: kind === 'model' || kind === 'agent' ? News.Remark : News.Work };
+  if (Number.isNaN(event.digest)) return { news: newsOfUnknown(stepOf(event)) };
   if (said === undefined) return judgeUpdate(event, earlier);
   if (kind === 'tool' && outcome !== 'transfer') return judgeCall(event, earlier, vocabulary);
   if (kind === 'tool' || asked === undefined) return judgeTalk(event, earlier, vocabulary);
@@ -73,6 +71,12 @@ export function judge(event: Event, earlier: readonly Event[], vocabulary: Vocab
   const same = peersOf(event, earlier).find(({ step }) => step?.asked && distance(step.asked, asked) === 0);
   if (same === undefined) return { news: News.Act };
   return news === News.Rewording ? { news, repeats: same } : { news };
+}
+
+function newsOfUnknown({ kind, round }: Step): number {
+  if (kind !== 'model' && kind !== 'agent') return News.Work;
+  // In a graph, the node will tell what came of the call. Elsewhere, it counts for as much as any talk.
+  return Number.isNaN(round) ? News.Remark : News.None;
 }
 
 /** Whether a model was given something that is neither its last prompt over again nor what has been said since. */

@@ -109,11 +109,12 @@ export function createEvent(type: EventType, time: number, agent: string): Event
   };
 }
 
-const BYTES = { link: 150, step: 150, wording: 250 };
+const BYTES = { link: 150, step: 150, wording: 130, word: 8 };
 
 /** Roughly what a framework's event takes on the heap beyond an explicit one. */
 export function extraBytesOf({ step, link }: Event): number {
-  const bytesOf = (wording: Step['said']): number => (wording ? BYTES.wording + wording.words.byteLength : 0);
+  const bytesOf = (wording: Step['said']): number =>
+    wording ? BYTES.wording + BYTES.word * wording.words.length : 0;
   return (link ? BYTES.link : 0) + (step ? BYTES.step + bytesOf(step.said) + bytesOf(step.asked) : 0);
 }
 

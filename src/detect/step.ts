@@ -4,7 +4,7 @@ export const CLOCK_SLACK_MS = 2;
 /** What is kept of a text, for telling how alike two are. None of the text can be had back from it. */
 export interface Wording {
   /** Hashes of the words that carry its subject, sorted. The lowest bit is set for a word with a digit in it. */
-  words: Int32Array;
+  words: readonly number[];
   /** One hash for all the words with digits. */
   figures: number;
   /** One hash for the other words, in their order. A template keeps it when its blanks are filled anew. */

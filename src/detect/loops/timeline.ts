@@ -11,6 +11,8 @@ const TRIM_FROM = 256;
 export const MAX_OPEN_EVENTS = 16_384;
 /** How long an event can still be reordered, in multiples of `grace`. */
 const REORDERING_GRACES = 3;
+/** After replaying a large workflow from its start, the next such replay waits this long for each event. */
+const REST_MS_PER_EVENT = 0.25;
 const BYTES = { event: 260, word: 48 };
 
 /**
@@ -33,6 +35,7 @@ export class Timeline {
   private readonly steps = { calls: 0, others: 0 };
   private extraBytes = 0;
   private needsReview = false;
+  private restUntil = Number.NEGATIVE_INFINITY;
   private readonly hints = new NameHints();
   private cases: LoopCases | undefined;
   private readonly workflowId: string;
@@ -55,7 +58,10 @@ export class Timeline {
   }
 
   get dueAt(): number {
-    return this.needsReview ? Number.NEGATIVE_INFINITY : (this.cases?.dueAt ?? Number.POSITIVE_INFINITY);
+    const casesDue = this.cases?.dueAt ?? Number.POSITIVE_INFINITY;
+    if (!this.needsReview) return casesDue;
+    // A case cannot be advanced without the replay, so it waits too.
+    return this.state === undefined ? this.restUntil : Number.NEGATIVE_INFINITY;
   }
 
   add(event: Event): void {
@@ -103,6 +109,9 @@ export class Timeline {
 
   review(now: number): void {
     this.needsReview = false;
+    if (this.state === undefined && this.events.length > LARGE_WORKFLOW)
+      this.restUntil =
+        now + Math.min(this.events.length * REST_MS_PER_EVENT, this.context.settings.grace / 2);
     this.sort();
     const { episodes } = this.catchUp();
     if (episodes.all.length > 0) this.cases ??= new LoopCases(this.workflowId, this.context);

@@ -33,8 +33,16 @@ const isLetter = (code: number): boolean =>
 
 const scratch = new Int32Array(2 * END_LENGTH + 1);
 
+let latest = { text: '', wording: read('') };
+
 /** Reduces a text to hashes of its words, which is all that is kept of it. */
-export function wordingOf(whole: string): Wording {
+export function wordingOf(text: string): Wording {
+  // A framework tells of one answer at several levels, one after another.
+  if (text !== latest.text) latest = { text, wording: read(text) };
+  return latest.wording;
+}
+
+function read(whole: string): Wording {
   const isLong = whole.length > 2 * END_LENGTH;
   const text = isLong ? `${whole.slice(0, END_LENGTH)} ${whole.slice(-END_LENGTH)}` : whole;
   let count = 0;
@@ -66,9 +74,9 @@ export function wordingOf(whole: string): Wording {
     courtesies += +(kind === Kind.Courtesy);
     smallTalk += +(kind === Kind.SmallTalk);
   }
-  const { size, figures } = deduplicate(count);
+  const { words, size, figures } = deduplicate(count);
   return {
-    words: scratch.slice(0, Math.min(size, MAX_WORDS)),
+    words,
     figures,
     frame,
     isSample: isLong || size > MAX_WORDS,
@@ -77,13 +85,17 @@ export function wordingOf(whole: string): Wording {
   };
 }
 
-function deduplicate(count: number): { size: number; figures: number } {
+/** A plain array, since a typed one of this size is allocated outside the heap at several times the cost. */
+function deduplicate(count: number): { words: number[]; size: number; figures: number } {
+  const words: number[] = [];
   let size = 0;
   let figures = 0;
-  for (const word of scratch.subarray(0, count).sort()) {
-    if (size > 0 && word === scratch[size - 1]) continue;
-    scratch[size++] = word;
+  scratch.subarray(0, count).sort();
+  for (let at = 0; at < count; at++) {
+    const word = scratch[at] as number;
+    if (at > 0 && word === scratch[at - 1]) continue;
+    if (size++ < MAX_WORDS) words.push(word);
     if (word & 1) figures = mix(figures, word);
   }
-  return { size, figures };
+  return { words, size, figures };
 }

@@ -1,4 +1,4 @@
-// Scores the detectors on a labelled corpus. docs/accuracy.md gives the method.
+// Scores the detectors on a labelled corpus. docs/stacks.md gives the method.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import {

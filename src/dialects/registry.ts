@@ -36,6 +36,8 @@ export const PROCESS_DETAILS = [SERVICE, ...['host.name', 'process.creation.time
 export const SELECTION = {
   markers: explicit.markers,
   frameworkMarkers: FRAMEWORKS.flatMap(({ markers }) => markers),
+  // Our own span may come back by way of a Collector, and must not pass for a stalled run's next step.
+  ignored: [attributeKey('tangle.detection.id')],
   keys: [
     ...[explicit, ...FRAMEWORKS].flatMap(({ keys }) => keys),
     ...FAILURE_KEYS,
@@ -48,5 +50,5 @@ export const SELECTION = {
 
 /** What an in-house attribute can be mapped to. */
 export const ATTRIBUTE_NAMES: ReadonlySet<string> = new Set(
-  Object.values(SELECTION).flatMap((keys) => keys.map(({ name }) => name)),
+  [...SELECTION.markers, ...SELECTION.frameworkMarkers, ...SELECTION.keys].map(({ name }) => name),
 );

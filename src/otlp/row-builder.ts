@@ -22,13 +22,14 @@ export class RowBuilder {
   protected used = 0;
   private readonly keys = new NameTable<{ id: number; flags: number }>();
 
-  constructor({ markers, frameworkMarkers = [], keys, aliases = {} }: Selection) {
+  constructor({ markers, frameworkMarkers = [], ignored = [], keys, aliases = {} }: Selection) {
     const names = new Map<number, string>();
     const entries = new Map<string, { id: number; flags: number }>();
     const groups = [
       [keys, 0],
       [frameworkMarkers, Flag.Framework],
       [markers, Flag.Marked],
+      [ignored, Flag.Ignored],
     ] as const;
     for (const [group, flags] of groups) {
       for (const { id, name } of group) {

@@ -52,6 +52,7 @@ export const Flag = {
   Log: 128,
   /** An ordinary span in a framework's trace, of which only the ids and the end are kept. */
   Stray: 256,
+  Ignored: 512,
 } as const;
 
 /** The field numbers of AnyValue. */
@@ -90,6 +91,8 @@ export const EVENT_NAME = attributeKey('event.name');
 export interface Selection {
   markers: readonly AttributeKey[];
   frameworkMarkers?: readonly AttributeKey[];
+  /** A span with one of these is not kept, whatever its trace. */
+  ignored?: readonly AttributeKey[];
   keys: readonly AttributeKey[];
   /** From a sender's name for an attribute to ours. */
   aliases?: Record<string, string>;

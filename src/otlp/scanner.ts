@@ -129,6 +129,10 @@ export class Scanner extends RowBuilder {
       this.unidentified++;
       return;
     }
+    if (this.hasFlag(row, Flag.Ignored)) {
+      this.used = row;
+      return;
+    }
     if (firstEvent !== 0) this.spanEvents(row, firstEvent, end);
     if (this.hasFlag(row, Flag.Framework)) this.followed?.add(reader.view, this.cell(row + Column.TraceId));
     if (this.hasFlag(row, Flag.Marked | Flag.Framework | Flag.Carrier)) return;

@@ -73,6 +73,17 @@ test('it is resolved when the run goes on', () => {
   expect(pipeline.send(run.spans.slice(1), POD).verdicts).toEqual(['resolved stall:pricer new_work']);
 });
 
+test('our own span, coming back, does not resolve it', () => {
+  const { spans, trace } = hung();
+  const ours = span({
+    trace,
+    parent: spans[0].spanId,
+    at: AFTER,
+    attributes: { 'tangle.detection.id': 'x' },
+  });
+  expect(silent(spans).send([ours]).verdicts).toEqual(['confirmed stall:pricer']);
+});
+
 test('a chain of explicit waits is a stall', () => {
   expect(silent(script(['a wait_for b', 'b wait_for c'])).detections).toMatchObject([
     { type: 'stall', agents: ['a', 'b'], evidence: [{ waits_for: 'b' }, { waits_for: 'c' }] },

@@ -1,4 +1,4 @@
-// What a step adds to those before it. The thresholds are those that docs/accuracy.md measures.
+// What a step adds to those before it. The thresholds are those that docs/stacks.md measures.
 import { hashText } from '../../support/hash.ts';
 import type { Event } from '../event.ts';
 import type { Step, Wording } from '../step.ts';

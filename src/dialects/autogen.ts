@@ -2,7 +2,7 @@ import { attributeKey, Flag } from '../otlp/rows.ts';
 import type { SpanCursor } from '../otlp/span-cursor.ts';
 import { parseJson, productOf } from './content/product.ts';
 import { isObject, type JsonObject } from './content/shapes.ts';
-import { type Dialect, type EventSink, nameFrom } from './dialect.ts';
+import { countFrom, type Dialect, type EventSink, nameFrom } from './dialect.ts';
 import { GEN_AI } from './gen-ai-keys.ts';
 import { type Place, placeInTree } from './steps/place.ts';
 import { emitModelCall } from './steps/speech.ts';
@@ -53,7 +53,7 @@ function readMessage(span: SpanCursor, sink: EventSink): void {
   else if (type === 'ToolCallRequestEvent' || type === 'ThoughtEvent' || !type.endsWith('Event')) {
     const answer = type === 'ToolCallRequestEvent' ? { tool_calls: content } : { content };
     const output = productOf({ role: 'assistant', ...answer }, 'result');
-    const tokens = isObject(usage) ? Number(usage.prompt_tokens) + Number(usage.completion_tokens) || 0 : 0;
+    const tokens = isObject(usage) ? countFrom(usage.prompt_tokens) + countFrom(usage.completion_tokens) : 0;
     emitModelCall(span, place, { output, prompt: undefined, tokens }, sink);
   }
 }

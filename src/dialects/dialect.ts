@@ -34,6 +34,9 @@ export interface Dialect {
   read(span: SpanCursor, sink: EventSink): boolean;
 }
 
+/** A whole number found in JSON, or 0. `Number` alone throws for some objects. */
+export const countFrom = (value: unknown): number => (typeof value === 'object' ? 0 : Number(value) | 0);
+
 /** A name found inside a longer text. It is copied, since a slice would keep the whole text alive. */
 export const nameFrom = (value: unknown): string =>
   typeof value === 'string' ? Buffer.from(value.slice(0, MAX_NAME_LENGTH)).toString() : '';

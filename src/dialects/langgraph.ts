@@ -6,7 +6,7 @@ import { hashText, joinHashes, SECOND_SEED } from '../support/hash.ts';
 import { digestOf } from './content/digest.ts';
 import { NO_PRODUCT, type Product, productOf } from './content/product.ts';
 import { saysPending } from './content/tool-result.ts';
-import { type EventSink, MAX_NAME_LENGTH, nameFrom } from './dialect.ts';
+import { countFrom, type EventSink, MAX_NAME_LENGTH, nameFrom } from './dialect.ts';
 import { failureOf } from './steps/failure.ts';
 import { linkAt, type Place, placeInTree, scopeOf, stepAt } from './steps/place.ts';
 import { emitModelCall, fill, legibilityOf } from './steps/speech.ts';
@@ -107,8 +107,8 @@ function placeOf(span: SpanCursor, { node, namespace: stated, step, agentName }:
   const name = isCalled ? (agentName ?? nodes[innermost]) : (nodes[innermost] ?? agentName);
   return {
     agent: nameFrom(name) || (node === TOOLS_NODE ? '' : UNNAMED),
-    round: hashText(graph, Number(step) | 0),
-    stage: hashText(nodes.slice(0, -1).join('|'), Number(step) | 0),
+    round: hashText(graph, countFrom(step)),
+    stage: hashText(nodes.slice(0, -1).join('|'), countFrom(step)),
     id: span.key,
     // A node goes by its namespace, which the calls inside it know without the spans between.
     parent: keyOf(namespace),
@@ -129,7 +129,7 @@ function readNode(
   const isToolNode = node === TOOLS_NODE || (relaysTools && /tool|action/i.test(node));
   emitUpdate(span, place, isToolNode ? 'tool_node' : 'node', update, sink);
   const turn = sink.create('turn', span.endTime, isToolNode ? '' : place.agent);
-  turn.turn = { sequence: span.parentId, place: Number(step) | 0 };
+  turn.turn = { sequence: span.parentId, place: countFrom(step) };
   turn.link = linkAt(span, { ...place, id: place.parent, parent: 0 }, 'agent');
   sink.emit(turn);
 }

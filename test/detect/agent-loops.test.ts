@@ -42,6 +42,21 @@ const EDITS = [
 ];
 const edited = (count) => EDITS.slice(0, count).reduce((text, [from, to]) => text.replace(from, to), NOTICE);
 
+function delegate(each, depth) {
+  if (depth > 0) {
+    const input = { task: FINDINGS[depth - 1] };
+    const attributes = {
+      'gen_ai.tool.name': 'delegate',
+      'gen_ai.tool.call.arguments': JSON.stringify(input),
+      'gen_ai.tool.call.result': 'It is filed.',
+    };
+    each
+      .ask('delegate', input)
+      .within(attributes, () => each.agent('clerk', () => delegate(each, depth - 1)));
+  }
+  each.say('It is filed.');
+}
+
 describe('stuck', () => {
   test.each([
     ['identical rounds', 'exact', () => NOTICE, () => 'Too long.'],
@@ -51,7 +66,7 @@ describe('stuck', () => {
       (lap) => `Attempt ${lap}: sent as ${newId(12)}7a.`,
       (lap) => `Refused at 10:0${lap}:00 after ${lap * 37} ms.`,
     ],
-    ['empty messages', 'similar', () => '', () => ''],
+    ['empty messages', 'exact', () => '', () => ''],
     ['rewordings', 'similar', (lap) => REWORDED[lap % REWORDED.length], () => 'Say what it costs.'],
     ['thanks for thanks', expect.any(String), (lap) => THANKS[lap % 5], (lap) => THANKS[(lap + 2) % 5]],
   ])('%s', (_, certainty, first, second) => {
@@ -147,6 +162,12 @@ describe('healthy', () => {
         .times(6, (each, lap) =>
           Object.assign(each, { given: FINDINGS[lap - 1] }).turn('sorter', 'local news'),
         )
+        .end(),
+    ],
+    [
+      'an answer that is passed up through nested calls',
+      run()
+        .agent('clerk', (each) => delegate(each, 6))
         .end(),
     ],
     [

@@ -106,7 +106,11 @@ function findLoop(ring: Ring, step: Event, window: number, minRepeats: number): 
   if (laps <= minRepeats * (news.filter(isOneOff).length + 1)) return undefined;
   const asides = having((other, level) => level >= News.Remark && isBetween(other));
   if (asides.length > MAX_ASIDES * minRepeats) return undefined;
-  const isReworded = having((other, level) => level === News.Rewording && !areTied(other, first)).length > 0;
+  // A step that had nothing to add the first time, and then came back word for word, is exact.
+  const isInOtherWords = (other: Event, level: number): boolean =>
+    level === News.Rewording && (other.digest !== other.step?.ownDigest || isOneOff(other));
+  const isReworded =
+    having((other, level) => !areTied(other, first) && isInOtherWords(other, level)).length > 0;
   if (isReworded && laps < MIN_SIMILAR_SIGHTINGS) return undefined;
 
   const proof = having(() => true);

@@ -5,27 +5,38 @@ import { areConcurrent, follows } from './members.ts';
 export const areTwins = (a: Event, b: Event): boolean =>
   a.digest === b.digest && a.agent === b.agent && a.target === b.target;
 
+const isModelCall = ({ step }: Event): boolean => step?.kind === 'model';
+
 /** The twins of `latest` that came one after another, oldest first. Those side by side are fan-out. */
 export function sightingsOf(latest: Event, steps: readonly Event[]): Event[] {
   if (latest.step === undefined) return steps.filter((other) => areTwins(other, latest));
   // With several instances of an agent at work, their short steps fall one after another by chance.
   if (latest.step.kind !== 'model' && areConcurrent(latest.agent, latest.agent, steps)) return [];
-  const areModelsTraced = steps.some(({ step }) => step?.kind === 'model');
+  const areModelsTraced = steps.some(isModelCall);
   const sightings = [latest];
-  let callsBetween: Event[] = [];
+  let between: Event[] = [];
   for (const other of steps.slice(0, steps.lastIndexOf(latest)).reverse()) {
     const later = sightings.at(-1) as Event;
     if (
       other.step &&
       areTwins(other, latest) &&
       follows(later, other) &&
-      isAnotherLap(other.step, later, callsBetween, areModelsTraced)
+      !isPassedUp(other.step, between) &&
+      isAnotherLap(other.step, later, between.filter(isModelCall), areModelsTraced)
     ) {
       sightings.push(other);
-      callsBetween = [];
-    } else if (other.step?.kind === 'model') callsBetween.push(other);
+      between = [];
+    } else between.push(other);
   }
   return sightings.reverse();
+}
+
+/** Agents that have called one another may each repeat the answer as they return, with nothing asked anew. */
+function isPassedUp(answer: Step, since: readonly Event[]): boolean {
+  const isAround = ({ step }: Event): boolean => step?.kind === 'tool' && step.start < answer.start;
+  const mayAsk = ({ step }: Event): boolean =>
+    step?.kind === 'model' && (!step.said || step.asked !== undefined);
+  return answer.kind === 'model' && !answer.asked && since.some(isAround) && !since.some(mayAsk);
 }
 
 function isAnotherLap(

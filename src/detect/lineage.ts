@@ -1,6 +1,6 @@
 import type { Context } from './context.ts';
-import { type Event, UNNAMED } from './event.ts';
-import type { Link } from './step.ts';
+import { compareEvents, type Event, UNNAMED } from './event.ts';
+import { CLOCK_SLACK_MS, type Link } from './step.ts';
 
 const MAX_SPANS = 4096;
 const MAX_WAITING = 16_384;
@@ -21,6 +21,8 @@ export class Lineage {
   /** Events by the ancestor that they lack. */
   private readonly waiting = new Map<number, Event[]>();
   private waitingCount = 0;
+  private lastTurn: Event | undefined;
+  private lastScopeAt = Number.NEGATIVE_INFINITY;
   private readonly context: Context;
   private readonly onRequest: (request: Event) => void;
 
@@ -39,7 +41,16 @@ export class Lineage {
     return this.waiting.values();
   }
 
+  /** A graph's latest turn, unless a span that may be its run has ended since. */
+  get openTurn(): Event | undefined {
+    const { lastTurn } = this;
+    return lastTurn && lastTurn.time > this.lastScopeAt + CLOCK_SLACK_MS ? lastTurn : undefined;
+  }
+
   add(event: Event): void {
+    if (event.type === 'scope') this.lastScopeAt = Math.max(this.lastScopeAt, event.time);
+    else if (event.type === 'turn' && compareEvents(event, this.lastTurn ?? event) >= 0)
+      this.lastTurn = event;
     const { id, parent, role } = linkOf(event);
     if (event.type === 'request' && id !== 0) this.onRequest(event);
     if (role !== 'part' || event.type !== 'scope') this.climb(event, parent);
@@ -76,6 +87,7 @@ export class Lineage {
       return true;
     }
     if (role === 'model' && id === link.parent && !this.meetCall(event, ancestor)) return true;
+    link.isEnclosed ||= role === 'part' && linkOf(ancestor).isEnclosed;
     if (role !== 'agent') return false;
     if (event.step?.kind === 'model' && hasContent(event)) this.shadow(ancestor);
     if (event.agent === UNNAMED && ancestor.agent !== '' && ancestor.agent !== UNNAMED) {

@@ -99,7 +99,7 @@ export class Workflow {
     if (this.isOver || this.waits?.hasFindings) return;
     const waits = (this.waits?.open(now) ?? []).map(({ opening }) => opening as Event);
     const { calls, lineage } = this.tree ?? {};
-    const pending = pendingOf(waits, calls?.requests ?? [], lineage?.orphans ?? [], this.roster.endedAt);
+    const pending = pendingOf(waits, calls?.requests ?? [], lineage, this.roster.endedAt);
     if (pending.length > 0) this.stall = new Stall(this.id, pending, since, this.context);
   }
 

@@ -5,7 +5,7 @@ export const REMEDIES = {
   no_steps:
     'No agent steps can be read from these spans. Instrument the agent framework as docs/stacks.md shows, or map your own attributes to ours under `attributes` in the configuration.',
   no_content:
-    "Steps arrive with their content absent or redacted, so loops cannot be told from progress. Switch on the instrumentation's content capture, as docs/stacks.md shows.",
+    "Steps arrive with their content absent or redacted, so loops cannot be told from progress. Switch on the instrumentation's content capture, or upgrade it if it is on. See docs/stacks.md.",
   content_cut:
     "Content arrives cut short, and such steps are not compared. Raise or unset OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT in the application's environment.",
   attributes_dropped:

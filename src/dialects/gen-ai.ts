@@ -4,7 +4,7 @@ import { type Product, productOf } from './content/product.ts';
 import { promptOf } from './content/prompt.ts';
 import { type Dialect, MAX_NAME_LENGTH } from './dialect.ts';
 import { GEN_AI, tokensOf } from './gen-ai-keys.ts';
-import { placeInTree } from './steps/place.ts';
+import { placeInTree, scopeOf } from './steps/place.ts';
 import { emitAgentRun, emitModelCall, type Speech } from './steps/speech.ts';
 import { emitToolCall, type ToolCall } from './steps/tool-call.ts';
 
@@ -19,9 +19,15 @@ const ADK = {
   result: attributeKey('gcp.vertex.agent.tool_response'),
 };
 /** So has Pydantic AI, in version 2 of its format. */
-const PYDANTIC = { arguments: attributeKey('tool_arguments'), result: attributeKey('tool_response') };
+const PYDANTIC = {
+  run: attributeKey('gen_ai.agent.call.id'),
+  arguments: attributeKey('tool_arguments'),
+  result: attributeKey('tool_response'),
+};
 
 const MODEL_OPERATIONS = new Set(['chat', 'generate_content', 'text_completion']);
+/** One lap of an agent's loop, in the AI SDK and in Strands. */
+const AGENT_LAPS = new Set(['agent_step', 'execute_event_loop_cycle']);
 /** ADK sums up parallel calls in one more span. */
 const MERGED_CALLS = /^\(merged/;
 const BLANK = '{}';
@@ -34,9 +40,14 @@ export const genAi: Dialect = {
   read(span, sink) {
     const agent = span.text(GEN_AI.agent, MAX_NAME_LENGTH);
     const operation = span.text(GEN_AI.operation) ?? impliedOperation(span);
-    const place = placeInTree(span, agent, span.has(ADK.event));
+    const place = placeInTree(
+      span,
+      agent,
+      span.has(ADK.event) || span.has(PYDANTIC.run) || AGENT_LAPS.has(operation),
+    );
     if (MODEL_OPERATIONS.has(operation)) emitModelCall(span, place, speechOf(span), sink);
     else if (operation === 'invoke_agent') emitAgentRun(span, place, speechOf(span), sink);
+    else if (AGENT_LAPS.has(operation)) sink.emit(scopeOf(span, place, 'part', sink));
     else if (operation !== 'execute_tool' || MERGED_CALLS.test(span.text(GEN_AI.tool) ?? '')) return false;
     else emitToolCall(span, place, toolCallOf(span), sink);
     return true;

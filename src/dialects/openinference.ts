@@ -5,7 +5,7 @@ import { promptOf } from './content/prompt.ts';
 import { isObject, type JsonObject } from './content/shapes.ts';
 import { type Dialect, type EventSink, MAX_NAME_LENGTH } from './dialect.ts';
 import { isGraphRun, readGraphRun, readInGraph, type Spelling, TOOLS_NODE } from './langgraph.ts';
-import { placeInTree } from './steps/place.ts';
+import { placeInTree, scopeOf } from './steps/place.ts';
 import { emitAgentRun, emitModelCall } from './steps/speech.ts';
 import { emitToolCall } from './steps/tool-call.ts';
 
@@ -31,6 +31,8 @@ const FLATTENED = [0, 1].map((message) => {
 });
 /** The OpenAI Agents SDK's span around one run. If the run throws, no root follows it. */
 const RUN_NAME = 'Agent workflow';
+/** Its span around one lap of an agent's loop. */
+const LAP_NAME = 'turn';
 
 const spelling: Spelling = {
   state: (span) => span.text(INPUT),
@@ -96,6 +98,8 @@ function readTree(span: SpanCursor, kind: string, sink: EventSink): boolean {
     const output = productOf(span.text(OUTPUT), 'result');
     const speech = { output, prompt: promptOf(span.contentBytes(INPUT)), tokens: 0 };
     emitAgentRun(span, placeInTree(span, agent), speech, sink);
+  } else if (kind === 'CHAIN' && span.name === LAP_NAME && !span.has(INPUT)) {
+    sink.emit(scopeOf(span, placeInTree(span, undefined, true), 'part', sink));
   } else {
     if (span.is(Flag.Failed) && span.name === RUN_NAME) sink.endRun('');
     return false;

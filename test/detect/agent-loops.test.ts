@@ -100,6 +100,16 @@ describe('stuck', () => {
     expect(alarmsOf(judge(stuck))).toMatchObject([{ agents: ['clerk'], tool: 'pay' }]);
   });
 
+  test.each([
+    (lap) => ({ results: [], response_time: lap / 7 }),
+    (lap) => `ConnectionError: <Connection object at 0x7f3a00c${lap}d0>`,
+    (lap) => `Cell In[${lap}], File "/tmp/tmpab${lap}cdefg.py": no module named foo`,
+    (lap) => `web 0/1 ImagePullBackOff ${lap}m${lap * 7}s, pid 41${lap}0`,
+  ])('a result that differs only in noise, case %#', (result) => {
+    const stuck = solo(6, (each, lap) => each.use('run', {}, result(lap)));
+    expect(alarmsOf(judge(stuck))).toMatchObject([{ tool: 'run', certainty: 'exact' }]);
+  });
+
   test('repeats at uneven spacing', () => {
     const stuck = solo(6, (each, lap) => {
       each.use('build', {}, 'Error: missing header');
@@ -132,6 +142,29 @@ describe('healthy', () => {
   test.each([
     ['pagination', solo(12, (each, page) => each.use('list', { page }, { rows: ['a'], next: page + 1 }))],
     ['a poll that shows progress', solo(40, (each, lap) => each.use('check', {}, `${lap * 2}% done`))],
+    [
+      'a sweep that finds nothing',
+      solo(6, (each, lap) =>
+        each.use('grep', { for: 'old logger', in: `packages/${EDITS[lap - 1][1]}/src` }, 'No matches found'),
+      ),
+    ],
+    [
+      'a build that fails alike while its files are written',
+      solo(6, (each, lap) =>
+        each
+          .use('write_file', { text: FINDINGS[lap - 1] }, 'ok')
+          .use('build', {}, undefined, { error: 'exit code 1' }),
+      ),
+    ],
+    ['a question on a schedule', solo(6, (each) => each.say('All is well.').pause(300_000))],
+    [
+      'one answer to many items, each before the same question',
+      run()
+        .times(6, (each, lap) =>
+          Object.assign(each, { given: [FINDINGS[lap - 1], 'Is that safe?'] }).turn('guard', 'SAFE'),
+        )
+        .end(),
+    ],
     ['a batch with one receipt', solo(9, (each, lap) => each.use('archive', { ticket: lap }, 'ok'))],
     [
       'bounded retries',
@@ -192,6 +225,7 @@ describe('healthy', () => {
   test.each([
     [2, { status: 'running' }],
     [2, '"{\\"state\\": \\"confirming\\"}"'],
+    [5, { status: 'CREATE_IN_PROGRESS' }],
     [5, 'The export is still in progress.'],
     [60, { rows: 0 }],
   ])('a poll every %i s that gets %j', (seconds, result) => {

@@ -84,6 +84,28 @@ test('our own span, coming back, does not resolve it', () => {
   expect(silent(spans).send([ours]).verdicts).toEqual(['confirmed stall:pricer']);
 });
 
+test("a model call that hangs after a lap of its agent's loop is a stall", () => {
+  const lap = (run) => run.within({ 'gen_ai.operation.name': 'agent_step' }, () => run.use('find', {}, 'x'));
+  expect(silent(lap(new AgentRun()).spans).detections).toMatchObject([{ evidence: [{ pending: 'turn' }] }]);
+  expect(silent(new AgentRun().agent('a', lap).spans).detections).toEqual([]);
+});
+
+test('so is a graph that stops between two nodes, until its run ends', () => {
+  const [trace, run] = ['ab'.repeat(16), 'cd'.repeat(8)];
+  const chain = (metadata) => ({ 'openinference.span.kind': 'CHAIN', metadata: JSON.stringify(metadata) });
+  const node = span({ trace, parent: run, name: 'plan', attributes: chain({ langgraph_node: 'plan' }) });
+  const whole = span({
+    trace,
+    id: run,
+    parent: 'ef'.repeat(8),
+    attributes: chain({ ls_integration: 'langgraph' }),
+  });
+  expect(silent([node]).detections).toMatchObject([
+    { summary: expect.stringContaining('its next step after plan') },
+  ]);
+  expect(silent([node, whole]).detections).toEqual([]);
+});
+
 test('a chain of explicit waits is a stall', () => {
   expect(silent(script(['a wait_for b', 'b wait_for c'])).detections).toMatchObject([
     { type: 'stall', agents: ['a', 'b'], evidence: [{ waits_for: 'b' }, { waits_for: 'c' }] },

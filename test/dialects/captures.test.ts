@@ -1,6 +1,8 @@
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import { disordered, findCaptures, judgeCapture, readCapture } from '../../bench/accuracy/captures.ts';
+import { alarmsIn } from '../../bench/accuracy/judge.ts';
+import { decode, encode } from '../support/otlp.ts';
 
 const ROOT = fileURLToPath(new URL('../captures', import.meta.url));
 
@@ -9,4 +11,24 @@ test.each(await findCaptures(ROOT))('%s gets its verdict, in any order and with 
   const judgement = judgeCapture(capture);
   expect(judgement, `must report ${capture.verdict}`).toMatchObject({ isRight: true });
   expect(judgeCapture(disordered(capture, 1))).toEqual(judgement);
+});
+
+test('no finished run is a stall for having been called from a service that sends us nothing', async () => {
+  const withRemoteParent = ({ signal, body }) => {
+    if (signal === 'logs') return { signal, body };
+    const request = decode('TraceRequest', body);
+    const spans = request.resourceSpans.flatMap(({ scopeSpans }) =>
+      scopeSpans.flatMap((scope) => scope.spans),
+    );
+    for (const span of spans) if (!span.parentSpanId?.length) span.parentSpanId = Buffer.alloc(8, 7);
+    return { signal, body: encode('TraceRequest', request) };
+  };
+  for (const name of await findCaptures(ROOT)) {
+    const { verdict, requests } = await readCapture(ROOT, name);
+    if (verdict === 'stall' || verdict === 'deadlock') continue;
+    expect(
+      alarmsIn(requests.map(withRemoteParent)).filter(({ type }) => type === 'stall'),
+      name,
+    ).toEqual([]);
+  }
 });

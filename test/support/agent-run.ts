@@ -2,6 +2,7 @@ import { newId, span } from './otlp.ts';
 
 const STEP_MS = 100;
 const messages = (role, parts) => JSON.stringify([{ role, parts }]);
+const fromUser = (content) => ({ role: 'user', parts: [{ type: 'text', content }] });
 
 /** One trace in the GenAI conventions, written step by step. As in an SDK, a span is listed as it ends. */
 export class AgentRun {
@@ -26,9 +27,7 @@ export class AgentRun {
     this.add('chat', {
       'gen_ai.operation.name': 'chat',
       'gen_ai.agent.name': agent,
-      'gen_ai.input.messages': hasContent
-        ? messages('user', [{ type: 'text', content: this.given }])
-        : undefined,
+      'gen_ai.input.messages': hasContent ? JSON.stringify([this.given].flat().map(fromUser)) : undefined,
       'gen_ai.output.messages': hasContent ? messages('assistant', parts) : undefined,
       'gen_ai.usage.input_tokens': 90,
       'gen_ai.usage.output_tokens': 10,

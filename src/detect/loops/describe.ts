@@ -45,6 +45,7 @@ function describeLivelock(
   let deed = `went through ${same} exchange ${laps} times with nothing new`;
   if (isPoll) deed = `polled ${tool === null ? '' : `${tool} `}${laps} times with no change`;
   else if (alone && tool) deed = `called ${tool} ${laps} times with ${same} ${outcome}`;
+  else if (alone && askedFor) deed = `asked for ${askedFor} in ${same} way ${laps} times`;
   else if (alone) deed = `produced ${same} output ${laps} times`;
   return {
     type: 'livelock',

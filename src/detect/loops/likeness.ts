@@ -26,6 +26,10 @@ export function overlap(a: Wording, b: Wording): number {
   return all === 0 ? 1 : shared / all;
 }
 
+/** One template with another name in its blank, as when a list is worked through. */
+export const isSweep = (a: Wording, b: Wording): boolean =>
+  a.frame === b.frame && a.words.length === b.words.length && distance(a, b) > 0;
+
 /** Whether a text has a word with digits that none of the others has. */
 export const hasOtherFigure = ({ words }: Wording, others: readonly Wording[]): boolean =>
   words.some((word) => (word & 1) === 1 && !others.some((other) => other.words.includes(word)));

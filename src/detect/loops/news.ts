@@ -3,7 +3,7 @@ import { hashText } from '../../support/hash.ts';
 import type { Event } from '../event.ts';
 import type { Step, Wording } from '../step.ts';
 import { isSameTool } from '../tool-name.ts';
-import { areKeptEdits, distance, hasOtherFigure, overlap } from './likeness.ts';
+import { areKeptEdits, distance, hasOtherFigure, isSweep, overlap } from './likeness.ts';
 import { freshIn, lastUse, type Vocabulary } from './vocabulary.ts';
 
 /** In rising order. How much it takes to break a loop depends on what is being repeated. */
@@ -143,6 +143,7 @@ function isFutileAgain(before: Step, now: Step): boolean {
     before.resultDigest === now.resultDigest ||
     (now.outcome !== 'plain' && was.figures === is.figures && overlap(was, is) >= ALIKE.results);
   if (!isSameResult) return false;
+  if (now.outcome !== 'failed' && isSweep(before.asked, now.asked)) return false;
   if (before.asked.figures === now.asked.figures) return overlap(before.asked, now.asked) >= ALIKE.calls;
   return now.outcome === 'failed' && overlap(before.asked, now.asked) >= ALIKE.callsWithOtherFigures;
 }

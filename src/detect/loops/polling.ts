@@ -6,9 +6,13 @@ const SLEEP_TOOL =
 
 /**
  * One tool giving the same error-free result, with a pending status, a sleep in the lap or a slow beat.
- * Nodes that call no tool and no model may be doing the same by themselves.
+ * Nodes that call no tool and no model may be doing the same by themselves, and so may a model that is
+ * asked one question on a schedule.
  */
 export function isPolling(lap: readonly Event[], beatMs: number): boolean {
+  const [only] = lap;
+  if (lap.length === 1 && only?.step?.kind === 'model' && !only.step.asked)
+    return beatMs - (only.time - only.step.start) >= SLOW_BEAT_MS;
   const isPlainCode = lap.every(({ step }) => step?.kind === 'node');
   const calls = isPlainCode
     ? lap

@@ -12,6 +12,9 @@ const MAX_ASIDES = 6;
 /** Two texts may be alike by chance, and it takes three to tell rewording from editing. */
 const MIN_SIMILAR_SIGHTINGS = 3;
 
+/** A new call of such a tool may be the repair of what is failing, though it gets only a receipt. */
+const CHANGING_TOOL = /edit|write|patch|replace|insert|install|create|update|delete|remove/i;
+
 /** Takes sends and steps that are tied in time, and begins, extends or ends livelocks. */
 export function observeSteps(ring: Ring, tied: readonly Event[], episodes: Episodes, context: Context): void {
   const { window, minRepeats, silence } = context.settings;
@@ -55,10 +58,9 @@ function breaks(step: Event, news: number, sighting: Event): boolean {
   if (call?.kind !== 'tool' || call.outcome === 'transfer') return true;
   if (call.outcome !== 'failed')
     return news > News.Remark || (step.agent !== sighting.agent && sighting.agent !== '');
-  const isSameTool = step.step?.kind === 'tool' && step.label === sighting.label;
-  return (
-    news === News.Work || step.step?.kind === 'prompt' || (isSameTool && step.step?.outcome !== 'failed')
-  );
+  if (news === News.Work || step.step?.kind === 'prompt') return true;
+  const hasSucceeded = step.step?.kind === 'tool' && step.step.outcome !== 'failed';
+  return hasSucceeded && (step.label === sighting.label || CHANGING_TOOL.test(step.label));
 }
 
 function continueLoops(episodes: Episodes, ring: Ring): void {

@@ -22,7 +22,7 @@ export function describeStall(pending: readonly Event[], isProcessAlive: boolean
     tool: pending.map(toolOf).findLast((tool) => tool !== null) ?? null,
     laps: 0,
     tokens: null,
-    summary: `Since ${since}, ${listNames(shown)}.${isProcessAlive ? '' : ' Its process may have been stopped.'}`,
+    summary: `Since ${since}, ${listNames(shown)}.${isProcessAlive ? '' : doubtOf(last)}`,
     evidence: pending.slice(0, MAX_EVIDENCE).map((event) => ({
       agent: isNamed(event) ? event.agent : null,
       pending: event.type === 'wait_for' ? 'wait' : event.type === 'request' ? 'tool_call' : 'turn',
@@ -35,9 +35,16 @@ export function describeStall(pending: readonly Event[], isProcessAlive: boolean
   };
 }
 
+const doubtOf = ({ source }: Event): string =>
+  source.process === 0
+    ? ' It may have been stopped: without service.instance.id, nothing shows its process to be alive.'
+    : ' Its process may have been stopped.';
+
 function clauseOf(event: Event): string {
   const who = isNamed(event) ? event.agent : 'an unnamed agent';
   if (event.target !== '') return `${who} has been waiting for ${event.target}`;
   if (event.type === 'request') return `${who} has been waiting for the tool ${event.label}`;
+  if (event.type === 'turn')
+    return `a graph has not finished its next step${isNamed(event) ? ` after ${who}` : ''}`;
   return `${who} has not finished its turn`;
 }

@@ -8,8 +8,11 @@ const TOOL_CALL_ID = Buffer.from('"tool_call_id"');
 const BLANK_BYTES = 2;
 /** A role this near the end of a history comes after its message's content. */
 const TRAILING_BYTES = 32;
-/** Of a longer message, this much of each end is read. */
-const END_BYTES = 1024;
+/** Of a longer text, this much of each end is read. */
+const END_BYTES = 2048;
+const MAX_MESSAGES = 8;
+const OWN_ROLE = /^"role": ?"(?:assistant|model|ai)"/;
+const ROLE_BYTES = 24;
 const TOOL_ANSWER =
   /"role": ?"(?:tool|function)"|"(?:tool[-_]?(?:result|call_response|call_id)|function_?(?:response|call_output|call_result))"/i;
 const ESCAPE = /\\+(?:u([0-9a-f]{4})|[nrt])/gi;
@@ -20,12 +23,12 @@ export interface Prompt {
 }
 
 /**
- * The last message of a history, near enough. A history grows with every call and is most of a span's
+ * What a history holds since the model last spoke, near enough. A history grows with every call and is most of a span's
  * bytes, so it is searched from its end and never parsed.
  */
 export function promptOf(history: Buffer | undefined): Prompt | undefined {
   if (history === undefined || history.length <= BLANK_BYTES) return undefined;
-  const message = lastMessageOf(history);
+  const message = newPartOf(history);
   const raw =
     message.length <= 2 * END_BYTES
       ? message.toString()
@@ -37,10 +40,20 @@ export function promptOf(history: Buffer | undefined): Prompt | undefined {
   return { text: withoutVolatile(text, 'result'), isToolAnswer: TOOL_ANSWER.test(raw) };
 }
 
-function lastMessageOf(history: Buffer): Buffer {
-  let start = history.lastIndexOf(ROLE);
-  if (start > 0 && history.length - start < TRAILING_BYTES) start = history.lastIndexOf(ROLE, start - 1);
-  if (start >= 0) return history.subarray(start);
+function newPartOf(history: Buffer): Buffer {
+  const last = history.lastIndexOf(ROLE);
+  if (last >= 0) {
+    const isRoleLast = history.length - last < TRAILING_BYTES;
+    let start = last;
+    for (let messages = 1; messages < MAX_MESSAGES && start > 0; messages++) {
+      const before = history.lastIndexOf(ROLE, start - 1);
+      const isOwn = before >= 0 && OWN_ROLE.test(history.toString('latin1', before, before + ROLE_BYTES));
+      if (isRoleLast) start = Math.max(before, 0);
+      if (isOwn || before < 0) break;
+      start = before;
+    }
+    return history.subarray(start);
+  }
   // LangChain's messages have no role, and are followed by usage that changes with every call.
   const content = history.includes(LANGCHAIN_EXTRAS) ? history.lastIndexOf(CONTENT) : -1;
   if (content < 0) return history;

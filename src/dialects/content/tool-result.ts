@@ -5,7 +5,7 @@ const EVERYDAY =
   '(?:pending|running|processing|waiting|starting|provisioning|building|deploying|initiali[sz]ing|preparing|generating|rendering|creating|scheduled|submitted|started)';
 const PENDING = new RegExp(
   [
-    String.raw`\b(?:queued|in[ _-]?(?:progress|queue)|under ?way|check back|not[ _](?:yet )?(?:ready|done|finished|completed?|started))\b`,
+    String.raw`(?<![a-z])(?:awaiting[ _]\w+|queued|in[ _-]?(?:progress|queue)|under ?way|check back|not[ _](?:yet )?(?:ready|done|finished|completed?|started))\b`,
     String.raw`(?:^|\b(?:is|are|still|currently|remains|status|state|phase)\b)\W{0,4}${EVERYDAY}\b`,
     String.raw`\b(?:status|state|phase)\W{1,4}(?!fail|miss|noth|warn)[a-z]{3,20}ing\b(?! \w)`,
     String.raw`\b(?<!patent )${EVERYDAY}(?: ?(?:[^\w\s]|$)| (?:for|on|since)\b)`,
@@ -14,7 +14,7 @@ const PENDING = new RegExp(
   'im',
 );
 const FAILURE =
-  /^\W{0,3}(?:error|failed|failure|invalid|traceback|unable to|cannot|an error occurred)\b|(?:error|exception|failure)(?: \d{3})?:/i;
+  /^\W{0,3}(?:error|failed|failure|invalid|traceback|unable to|cannot|could ?n[o']t|an error occurred)\b|(?:error|exception|failure)(?: \d{3})?:/i;
 const FRUITLESS =
   /\b(?:no|0|zero) (?:\w+ ){0,2}(?:results?|match(?:es|ed|ing)?|hits?|found|records?|rows?|documents?)\b|\b(?:not|nothing) found\b|\b(?:could ?n[o']t|did ?n[o']t) find\b|\bdoes ?n[o']t exist\b/i;
 const SUCCESS =

@@ -9,7 +9,7 @@ const RERUN = String.raw`\b(?:run|revision|pass|cycle|loop|turn|attempts|retries
 
 const TIMESTAMP = String.raw`\b(?:\d{4}-\d\d-\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[+-]\d\d:?\d\d)?`;
 const EPOCH = String.raw`\b(?:1[6-9]|2[01])\d{8}(?:\d{3}|\.\d{1,9})?\b`;
-const DURATION = String.raw`\b\d{1,9}(?:\.\d{1,9})? ?(?:ms|milliseconds?|s|secs?|seconds?)\b`;
+const DURATION = String.raw`\b(?:\d{1,3}h)?(?:\d{1,2}m)?\d{1,9}(?:\.\d{1,9})? ?(?:ms|milliseconds?|s|secs?|seconds?)\b`;
 const TIMING = String.raw`\b(?:elapsed|duration|latency|took|retry[-_ ]?after)\w{0,12}\\?['"]?[:=] ?\d{1,9}(?:\.\d{1,18})?`;
 
 const UUID = '[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}';
@@ -22,10 +22,12 @@ const BOOKKEEPING =
   'request|req|trace|span|correlation|run|invocation|execution|idempotency|query|search|response|error';
 const LABELLED_ID = String.raw`\b(?:(?:${BOOKKEEPING})[-_ ]?id|ref(?:erence)?)\\?['"]?[:=#]? ?\\?['"]?(?=[a-z-]{0,24}\d)[\w-]{4,64}`;
 const NUMBERED_ID = String.raw`\b(?:pid|build)(?:[-_ ]?(?:id|number))?['"]?\s?[#:=]?\s?\d{3,10}\b`;
+/** A traceback's memory addresses, temporary files and notebook cells. */
+const SCRATCH = String.raw`(?<=\bat )0x[0-9a-f]{6,16}\b|(?<=[/\\])tmp\w{6,10}\b|\bIn ?\[\d{1,6}\]`;
 
 const ATTEMPTS = new RegExp(ATTEMPT, 'gi');
 const INCIDENTALS = new RegExp(
-  [LABELLED_ID, NUMBERED_ID, ATTEMPT, TIMESTAMP, TIMING, ID, RERUN, EPOCH, DURATION].join('|'),
+  [LABELLED_ID, NUMBERED_ID, SCRATCH, ATTEMPT, TIMESTAMP, TIMING, ID, RERUN, EPOCH, DURATION].join('|'),
   'gi',
 );
 const A_TIME = new RegExp(`^(?:${TIMESTAMP})$`);
@@ -41,7 +43,7 @@ const BOOKKEEPING_KEY = new RegExp(
   'i',
 );
 const TIMING_KEY =
-  /^(?:timestamp|time|ts|now|usage|retry_?[aA]fter\w*|(?:elapsed|duration|latency|took|uptime)\w*)$|_at$|[a-z]At$|_ms$|[a-z]Ms$/;
+  /^(?:timestamp|time|ts|now|usage|(?:response|execution|processing|query|search|run)_?[tT]ime\w*|retry_?[aA]fter\w*|(?:elapsed|duration|latency|took|uptime)\w*)$|_at$|[a-z]At$|_ms$|[a-z]Ms$/;
 const CURSOR_KEY = /next|cursor|since|after|before|until|from|start|end|mark|offset|last|^to$/i;
 const MAX_TIME_LENGTH = 40;
 

@@ -7,7 +7,7 @@ import { inProject } from './protocol.ts';
 
 const SERVERS = {
   sidecar: ['dist/cli/main.js', 'serve', '--config', inProject('bench/sidecar.yaml')],
-  stock: ['build/bench/stock-receiver.js'],
+  stock: ['bench/stock-receiver.ts'],
 } as const;
 
 export interface Addresses {
@@ -25,7 +25,7 @@ export interface RunningServer {
 export async function startServer(name: keyof typeof SERVERS): Promise<RunningServer> {
   const [entry, ...args] = SERVERS[name];
   const child = fork(inProject(entry), args, {
-    execArgv: [...process.execArgv, '--import', new URL('./probe.js', import.meta.url).href],
+    execArgv: [...process.execArgv, '--import', new URL('./probe.ts', import.meta.url).href],
     stdio: ['ignore', 'pipe', 'inherit', 'ipc'],
   });
   child.on('exit', (code, signal) => {

@@ -1,6 +1,6 @@
 import { randomBytes, randomInt } from 'node:crypto';
 import { JsonTraceSerializer } from '@opentelemetry/otlp-transformer';
-import { InMemorySpanExporter } from '@opentelemetry/sdk-trace-node';
+import { InMemorySpanExporter } from '@opentelemetry/sdk-trace';
 import { buildGraph } from '../examples/langgraph/graph.ts';
 import { startTracing } from '../examples/langgraph/tracing.ts';
 

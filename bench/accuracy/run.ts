@@ -37,7 +37,7 @@ function printTable<T>(
 }
 
 const groupsOf = <T>(items: T[], keyOf: (item: T) => string): [string, T[]][] =>
-  [...new Set(items.map(keyOf))].sort().map((key) => [key, items.filter((item) => keyOf(item) === key)]);
+  [...Map.groupBy(items, keyOf)].sort(([a], [b]) => a.localeCompare(b));
 
 async function scoreCaptures(root: string): Promise<boolean> {
   const scored: Scored[] = [];

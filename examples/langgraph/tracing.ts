@@ -1,19 +1,22 @@
 // Stock OpenInference instrumentation, as any LangChain application would set it up.
 import { LangChainInstrumentation } from '@arizeai/openinference-instrumentation-langchain';
 import * as callbacks from '@langchain/core/callbacks/manager';
+import { context, trace } from '@opentelemetry/api';
+import { AsyncLocalStorageContextManager } from '@opentelemetry/context-async-hooks';
 import { resourceFromAttributes } from '@opentelemetry/resources';
-import { BatchSpanProcessor, NodeTracerProvider, type SpanExporter } from '@opentelemetry/sdk-trace-node';
+import { BatchSpanProcessor, type SpanExporter, TracerProvider } from '@opentelemetry/sdk-trace';
 
-export function startTracing(exporter: SpanExporter): NodeTracerProvider {
+export function startTracing(exporter: SpanExporter): TracerProvider {
   // Otherwise a key in the environment would send this run to LangSmith too.
   for (const prefix of ['LANGSMITH', 'LANGCHAIN']) {
     process.env[`${prefix}_TRACING`] = process.env[`${prefix}_TRACING_V2`] = 'false';
   }
-  const provider = new NodeTracerProvider({
+  const provider = new TracerProvider({
     resource: resourceFromAttributes({ 'service.name': 'release-notes' }),
-    spanProcessors: [new BatchSpanProcessor(exporter)],
+    spanProcessors: [new BatchSpanProcessor({ exporter })],
   });
-  provider.register();
+  context.setGlobalContextManager(new AsyncLocalStorageContextManager());
+  trace.setGlobalTracerProvider(provider);
   new LangChainInstrumentation().manuallyInstrument(callbacks);
   return provider;
 }

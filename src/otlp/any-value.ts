@@ -45,7 +45,7 @@ function anyValue(bytes: Buffer, depth: number): string {
 
 function fieldsOf(bytes: Buffer, layout: typeof LIST): [number, Buffer][] {
   const fields: [number, Buffer][] = [];
-  for (const reader = new WireReader(bytes); reader.at < bytes.length; ) {
+  for (const reader = new WireReader(bytes); reader.at < bytes.length;) {
     fields.push([reader.next(bytes.length, layout), bytes.subarray(reader.start, reader.at)]);
   }
   return fields;

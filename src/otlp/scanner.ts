@@ -85,7 +85,7 @@ export class Scanner extends RowBuilder {
       const field = reader.next(end, GROUP);
       if (field === 2) scopesField = field;
       if (field !== 1) continue;
-      for (const resourceEnd = reader.enter(); reader.at < resourceEnd; ) {
+      for (const resourceEnd = reader.enter(); reader.at < resourceEnd;) {
         if (reader.next(resourceEnd, RESOURCE) === 1) this.attribute(resource, reader.enter());
       }
     }
@@ -93,9 +93,9 @@ export class Scanner extends RowBuilder {
     this.closeRow(resource);
     if (signal === 'metrics') return;
     const spansBefore = this.spans;
-    for (reader.at = start; reader.at < end; ) {
+    for (reader.at = start; reader.at < end;) {
       if (reader.next(end, GROUP) !== scopesField) continue;
-      for (const scopeEnd = reader.enter(); reader.at < scopeEnd; ) {
+      for (const scopeEnd = reader.enter(); reader.at < scopeEnd;) {
         if (reader.next(scopeEnd, GROUP) !== 2) continue;
         if (signal === 'traces') this.span(resource, reader.enter());
         else this.logRecord(resource, reader.enter());
@@ -166,13 +166,13 @@ export class Scanner extends RowBuilder {
   private spanEvents(owner: number, start: number, spanEnd: number): void {
     const { reader } = this;
     let ordinal = 0;
-    for (reader.at = start; reader.at < spanEnd; ) {
+    for (reader.at = start; reader.at < spanEnd;) {
       if (reader.next(spanEnd, SPAN) !== 11) continue;
       const row = this.openRow();
       this.cells.copyWithin(row + Column.Resource, owner + Column.Resource, owner + Column.Name);
       this.cells[row + Column.Owner] = owner;
       this.cells[row + Column.Ordinal] = ++ordinal;
-      for (const end = reader.enter(); reader.at < end; ) {
+      for (const end = reader.enter(); reader.at < end;) {
         const field = reader.next(end, SPAN_EVENT);
         if (field === 1) this.cells[row + Column.StartTime] = reader.start;
         else if (field === 2) this.range(row + Column.Name);

@@ -1,5 +1,4 @@
-import { createRequire } from 'node:module';
-import { dirname } from 'node:path';
+import { join } from 'node:path';
 import { loadSync, type MessageTypeDefinition, type ServiceDefinition } from '@grpc/proto-loader';
 
 export const SIGNALS = ['traces', 'metrics', 'logs'] as const;
@@ -26,7 +25,7 @@ export interface FieldDescriptor {
 }
 
 const loaded = loadSync(['trace.proto', 'metrics.proto', 'logs.proto', 'failure.proto'], {
-  includeDirs: [dirname(createRequire(import.meta.url).resolve('#root/proto/trace.proto'))],
+  includeDirs: [join(import.meta.dirname, '../../proto')],
   longs: Number,
 });
 

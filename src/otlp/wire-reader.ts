@@ -94,7 +94,7 @@ export class WireReader {
   }
 
   private skipGroup(end: number): void {
-    for (let depth = 1; depth > 0; ) {
+    for (let depth = 1; depth > 0;) {
       const wireType = this.size(end) & 7;
       if (wireType === GROUP_START) depth++;
       else if (wireType === GROUP_END) depth--;

@@ -50,7 +50,7 @@ class Slab {
     const double = (record: number, at: number): number => this.doubles[record * DOUBLES + at] as number;
     const word = (record: number, at: number): number => this.words[record * WORDS + 4 + at] as number;
     const events: Event[] = [];
-    for (let next = first, origin = first; next < end; ) {
+    for (let next = first, origin = first; next < end;) {
       const record = next++;
       const names = word(record, 2);
       const kind = word(record, 3);

@@ -1,3 +1,3 @@
 import { createRequire } from 'node:module';
 
-export const VERSION: string = createRequire(import.meta.url)('#root/package.json').version;
+export const VERSION: string = createRequire(import.meta.url)('../../package.json').version;

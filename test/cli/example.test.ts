@@ -4,7 +4,7 @@ import { fileWith, node } from '../support/processes.ts';
 import { launch, ON_FREE_PORTS } from '../support/sidecar.ts';
 
 const example = ({ http }, ...args) =>
-  node('build/examples/langgraph/review-loop.js', ['--thinking-ms', '5', ...args], {
+  node('examples/langgraph/review-loop.ts', ['--thinking-ms', '5', ...args], {
     OTEL_EXPORTER_OTLP_ENDPOINT: `http://${http}`,
     OTEL_BSP_SCHEDULE_DELAY: '50',
   });

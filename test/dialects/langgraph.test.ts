@@ -9,7 +9,7 @@ import { Annotation, Command, END, MessagesAnnotation, Send, START, StateGraph }
 import { createReactAgent } from '@langchain/langgraph/prebuilt';
 import { trace } from '@opentelemetry/api';
 import { ProtobufTraceSerializer } from '@opentelemetry/otlp-transformer';
-import { InMemorySpanExporter } from '@opentelemetry/sdk-trace-node';
+import { InMemorySpanExporter } from '@opentelemetry/sdk-trace';
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { startTracing } from '../../examples/langgraph/tracing.ts';

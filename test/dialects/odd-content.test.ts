@@ -1,6 +1,6 @@
 // A dialect that throws takes its thread's workflows with it, so no content may make one throw.
 import { fileURLToPath } from 'node:url';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { findCaptures, readCapture } from '../../bench/accuracy/captures.ts';
 import { ATTRIBUTE_NAMES } from '../../src/dialects/registry.ts';

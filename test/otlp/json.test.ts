@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { jsonToProtobuf } from '../../src/otlp/json/transcode.ts';
 import { DecodeError } from '../../src/otlp/wire-reader.ts';

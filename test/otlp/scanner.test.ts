@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import protobuf from 'protobufjs';
 import { expect, test } from 'vitest';
 import { attributeKey, Flag } from '../../src/otlp/rows.ts';
@@ -16,7 +16,7 @@ const encoded = traceRequest.map((request) => encode('TraceRequest', request));
 function scanned(bytes) {
   const { rows, spans, unidentified } = scanner.scan(bytes);
   const kept = [];
-  for (const cursor = new SpanCursor(bytes, rows); cursor.next(); ) {
+  for (const cursor = new SpanCursor(bytes, rows); cursor.next();) {
     const { traceId, parentId, name, startTime, endTime, statusMessage } = cursor;
     const values = KEYS.map((key) => [cursor.has(key), cursor.text(key)]);
     const resource = KEYS.map((key) => cursor.resourceText(key));
@@ -69,7 +69,7 @@ function decoded(bytes) {
 /** Writes a message again at every depth, with `arrange` choosing the order of its fields' numbers. */
 function rewritten(bytes, type, arrange, extra) {
   const fields = [];
-  for (const reader = protobuf.Reader.create(bytes); reader.pos < reader.len; ) {
+  for (const reader = protobuf.Reader.create(bytes); reader.pos < reader.len;) {
     const start = reader.pos;
     const tag = reader.uint32();
     const inner = type.fieldsById[tag >>> 3].resolve().resolvedType;

@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { createEvent, EVENT_TYPES } from '../../src/detect/event.ts';
 import { PackedEvents } from '../../src/shard/packed-events.ts';

@@ -2,7 +2,7 @@ import { ROOT_CONTEXT, trace } from '@opentelemetry/api';
 import { OTLPTraceExporter as GrpcExporter } from '@opentelemetry/exporter-trace-otlp-grpc';
 import { OTLPTraceExporter as JsonExporter } from '@opentelemetry/exporter-trace-otlp-http';
 import { OTLPTraceExporter as ProtobufExporter } from '@opentelemetry/exporter-trace-otlp-proto';
-import { BasicTracerProvider, BatchSpanProcessor } from '@opentelemetry/sdk-trace-base';
+import { BatchSpanProcessor, TracerProvider } from '@opentelemetry/sdk-trace';
 import { describe, test } from 'vitest';
 import { EXPECTED, expectReportedOnce, NEWSROOM } from '../support/newsroom.ts';
 import { eventAttributes, rounds } from '../support/otlp.ts';
@@ -16,8 +16,8 @@ const EVENTS = {
 };
 
 async function emit(exporter, events) {
-  const provider = new BasicTracerProvider({
-    spanProcessors: [new BatchSpanProcessor(exporter, { maxExportBatchSize: 32 })],
+  const provider = new TracerProvider({
+    spanProcessors: [new BatchSpanProcessor({ exporter, maxExportBatchSize: 32 })],
   });
   const tracer = provider.getTracer('newsroom');
   // Never ended, like the root of any run that is stuck.

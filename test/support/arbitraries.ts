@@ -1,4 +1,4 @@
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 
 export const SEEDED = { seed: 2027, numRuns: Number(process.env.PROPERTY_RUNS ?? 300) };
 export const MARKER = 'marker';

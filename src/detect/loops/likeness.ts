@@ -6,7 +6,7 @@ const KEPT_SHARE = 0.8;
 
 function sharedCount({ words: a }: Wording, { words: b }: Wording): number {
   let shared = 0;
-  for (let i = 0, j = 0; i < a.length && j < b.length; ) {
+  for (let i = 0, j = 0; i < a.length && j < b.length;) {
     const difference = (a[i] as number) - (b[j] as number);
     if (difference <= 0) i++;
     if (difference >= 0) j++;

@@ -49,7 +49,7 @@ function read(whole: string): Wording {
   let frame = 0;
   let courtesies = 0;
   let smallTalk = 0;
-  for (let at = 0; at < text.length; ) {
+  for (let at = 0; at < text.length;) {
     const start = at;
     let code = text.charCodeAt(at);
     if (code >= FIRST_UNSPACED) {

@@ -1,6 +1,6 @@
 module collector
 
-go 1.26.0
+go 1.27.0
 
 require (
 	go.opentelemetry.io/collector/confmap v1.71.0

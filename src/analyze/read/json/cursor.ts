@@ -116,7 +116,7 @@ export class JsonCursor {
     const first = await this.peek();
     if (first !== QUOTE && first !== OPEN_OBJECT && first !== OPEN_ARRAY) return keep(await this.literal());
     const scanner = new ValueScanner();
-    for (let overshoot = 0; await input.has(1); ) {
+    for (let overshoot = 0; await input.has(1);) {
       const outcome = scanner.scan(input.bytes, input.at + overshoot);
       overshoot = Math.max(0, scanner.at - input.bytes.length);
       this.line += scanner.lineBreaks;

@@ -40,8 +40,9 @@ export function numberOf(type: EventType): number {
   return number;
 }
 
-/** Stands in for an agent that its framework has not named. */
-export const UNNAMED = 'agent';
+/** Stands in for an agent that its framework has not named. A real one may well be called "agent". */
+export const UNNAMED = '\0agent';
+export const shownName = (agent: string): string => (agent === UNNAMED ? 'agent' : agent);
 export const NO_DIGEST = Number.NaN;
 
 export interface Source {

@@ -1,6 +1,6 @@
 import type { Context } from './context.ts';
 import { WaitGraph } from './deadlock/wait-graph.ts';
-import { type Event, UNNAMED } from './event.ts';
+import { type Event, shownName, UNNAMED } from './event.ts';
 import { Lineage } from './lineage.ts';
 import { Timeline } from './loops/timeline.ts';
 import { type Agent, isActive, NEVER, Roster } from './roster.ts';
@@ -141,7 +141,7 @@ export class Workflow {
     const agents = [...this.roster.agents.values()].sort((a, b) => a.joinedAt - b.joinedAt);
     const isDone = (agent: Agent): boolean => this.isOver || (agent.doneAt !== NEVER && !isActive(agent));
     return {
-      nodes: agents.map(({ name }) => name),
+      nodes: [...new Set(agents.map(({ name }) => shownName(name)))],
       edges: open.map(({ from, to, opening }) => ({
         from_agent: from.name,
         to_agent: to.name,
@@ -149,7 +149,7 @@ export class Workflow {
       })),
       states: Object.fromEntries(
         agents.map((agent) => [
-          agent.name,
+          shownName(agent.name),
           waiting.has(agent) ? 'waiting' : isDone(agent) ? 'completed' : 'active',
         ]),
       ),

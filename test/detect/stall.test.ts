@@ -144,6 +144,13 @@ test('calls of wait_tools that form a cycle are a deadlock, and no stall besides
   expect(silent(run.spans).verdicts).toEqual(['confirmed stall:a:b']);
 });
 
+test('an agent that is called "agent" is not taken for an unnamed one', () => {
+  const run = new AgentRun().ask('await', { peer: 'b' }, 'agent').ask('await', { peer: 'agent' }, 'b');
+  expect(silent(run.spans, WAIT_TOOLS).verdicts).toEqual(['confirmed deadlock:agent:b']);
+  const looping = new AgentRun().agent('agent', (each) => each.times(6, () => each.use('find', {}, 'None.')));
+  expect(silent(looping.spans).announced).toMatchObject([{ signature: 'livelock:agent' }]);
+});
+
 test("the tool's span closes its wait", () => {
   const run = new AgentRun().ask('await', { peer: 'b' }, 'a');
   run

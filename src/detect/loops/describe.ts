@@ -1,5 +1,5 @@
 import type { DetectorSettings } from '../context.ts';
-import { type Event, UNNAMED } from '../event.ts';
+import { type Event, shownName, UNNAMED } from '../event.ts';
 import { anchorOf, type Finding, listNames, MAX_EVIDENCE, timestampOf } from '../finding.ts';
 import type { Episode } from './episode.ts';
 import type { NameHints } from './naming.ts';
@@ -33,8 +33,8 @@ function describeLivelock(
     .filter((member) => member !== '' && !onlyRunsTools(member, pattern))
     .flatMap((member) => (member === UNNAMED && speakers.length > 0 ? speakers : member));
   const askedFor = pattern.find(({ step }) => step?.kind === 'model')?.label;
-  const standIn = (members.length < 2 && (runName || tool || askedFor)) || UNNAMED;
-  const nameOf = (agent: string): string => (agent === UNNAMED && episode.trigger.step ? standIn : agent);
+  const standIn = (members.length < 2 && (runName || tool || askedFor)) || shownName(UNNAMED);
+  const nameOf = (agent: string): string => (agent === UNNAMED ? standIn : agent);
   const agents = members.length > 0 ? members.map(nameOf) : [standIn];
   const alone = agents.length === 1 ? agents[0] : undefined;
   const goesByTool =
@@ -77,19 +77,20 @@ function onlyRunsTools(member: string, pattern: readonly Event[]): boolean {
 }
 
 function describeHandoffCycle({ members, pattern, trigger, isExcused }: Episode, laps: number): Finding {
+  const agents = members.map(shownName);
   const how = members.length === 2 ? 'back and forth' : 'round in a circle';
   return {
     type: 'coordination_deadlock',
     certainty: 'structural',
     severity: !isExcused && laps >= LAPS_WITHOUT_CONTENT ? 'warning' : 'info',
-    agents: members,
+    agents,
     tool: null,
     laps,
     tokens: null,
-    summary: `${listNames(members)} handed control ${how} ${laps === 1 ? 'once' : `${laps} times`}.`,
+    summary: `${listNames(agents)} handed control ${how} ${laps === 1 ? 'once' : `${laps} times`}.`,
     evidence: pattern.slice(0, MAX_EVIDENCE).map((handoff) => ({
-      agent: handoff.agent,
-      hands_off_to: handoff.target,
+      agent: shownName(handoff.agent),
+      hands_off_to: shownName(handoff.target),
       since: timestampOf(handoff),
     })),
     anchor: anchorOf(trigger),

@@ -123,7 +123,7 @@ function isSameLoop(a: Episode, b: Episode): boolean {
   if (a.type !== b.type || a.startedAt > b.latest.time || b.startedAt > a.latest.time) return false;
   const members = new Set(b.members);
   // An unnamed member may turn out to be any agent, or several.
-  const named = a.members.filter((member) => member !== UNNAMED || !a.trigger.step);
+  const named = a.members.filter((member) => member !== UNNAMED);
   const isComplete = named.length === a.members.length;
   if (isComplete && members.size !== named.length && !members.has(UNNAMED)) return false;
   return named.every((member) => members.has(member));

@@ -1,11 +1,12 @@
-import { type Event, UNNAMED } from '../event.ts';
+import { type Event, shownName, UNNAMED } from '../event.ts';
 import { anchorOf, type Finding, listNames, MAX_EVIDENCE, timestampOf } from '../finding.ts';
 
 const MAX_CLAUSES = 3;
 
 const toolOf = ({ type, label }: Event): string | null => (type === 'request' ? label : null);
 const isNamed = ({ agent }: Event): boolean => agent !== UNNAMED && agent !== '';
-const nameOf = (event: Event): string => (isNamed(event) ? event.agent : (toolOf(event) ?? UNNAMED));
+const nameOf = (event: Event): string =>
+  isNamed(event) ? event.agent : (toolOf(event) ?? shownName(UNNAMED));
 
 /** @param pending oldest first */
 export function describeStall(pending: readonly Event[], isProcessAlive: boolean): Finding {

@@ -13,6 +13,8 @@ export function startTracing(exporter: SpanExporter): TracerProvider {
   }
   const provider = new TracerProvider({
     resource: resourceFromAttributes({ 'service.name': 'release-notes' }),
+    // A long history would otherwise crowd a model's answer out of its span.
+    spanLimits: { attributeCountLimit: 10_000 },
     spanProcessors: [new BatchSpanProcessor({ exporter })],
   });
   context.setGlobalContextManager(new AsyncLocalStorageContextManager());

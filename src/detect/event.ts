@@ -119,6 +119,8 @@ export function extraBytesOf({ step, link }: Event): number {
   return (link ? BYTES.link : 0) + (step ? BYTES.step + bytesOf(step.said) + bytesOf(step.asked) : 0);
 }
 
+export const isNamed = ({ agent }: Event): boolean => agent !== UNNAMED && agent !== '';
+
 export const isEnding = ({ type }: Event): boolean =>
   type === 'complete' || type === 'cancel' || type === 'end';
 

@@ -1,5 +1,5 @@
 import type { Context } from './context.ts';
-import { compareEvents, type Event, UNNAMED } from './event.ts';
+import { compareEvents, type Event, isNamed, UNNAMED } from './event.ts';
 import { CLOCK_SLACK_MS, type Link } from './step.ts';
 
 const MAX_SPANS = 4096;
@@ -90,7 +90,7 @@ export class Lineage {
     link.isEnclosed ||= role === 'part' && linkOf(ancestor).isEnclosed;
     if (role !== 'agent') return false;
     if (event.step?.kind === 'model' && hasContent(event)) this.shadow(ancestor);
-    if (event.agent === UNNAMED && ancestor.agent !== '' && ancestor.agent !== UNNAMED) {
+    if (event.agent === UNNAMED && isNamed(ancestor)) {
       event.agent = link.owner = ancestor.agent;
       this.amend(event);
     }

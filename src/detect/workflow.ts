@@ -1,6 +1,6 @@
 import type { Context } from './context.ts';
 import { WaitGraph } from './deadlock/wait-graph.ts';
-import { type Event, shownName, UNNAMED } from './event.ts';
+import { type Event, isNamed, shownName } from './event.ts';
 import { Lineage } from './lineage.ts';
 import { Timeline } from './loops/timeline.ts';
 import { type Agent, isActive, NEVER, Roster } from './roster.ts';
@@ -172,7 +172,7 @@ export class Workflow {
 
   /** A call of one of `wait_tools` is a wait, if it is known who made it. */
   private markToolWait(event: Event): void {
-    if (event.target !== '' && event.agent !== UNNAMED && event.agent !== '') this.applyToAgents(event);
+    if (event.target !== '' && isNamed(event)) this.applyToAgents(event);
   }
 
   /** False if there was no room for an agent. */

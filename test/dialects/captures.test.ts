@@ -2,7 +2,7 @@ import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import { disordered, findCaptures, judgeCapture, readCapture } from '../../bench/accuracy/captures.ts';
 import { alarmsIn } from '../../bench/accuracy/judge.ts';
-import { decode, encode } from '../support/otlp.ts';
+import { decode, encode, spansIn } from '../support/otlp.ts';
 
 const ROOT = fileURLToPath(new URL('../captures', import.meta.url));
 
@@ -17,9 +17,7 @@ test('no finished run is a stall for having been called from a service that send
   const withRemoteParent = ({ signal, body }) => {
     if (signal === 'logs') return { signal, body };
     const request = decode('TraceRequest', body);
-    const spans = request.resourceSpans.flatMap(({ scopeSpans }) =>
-      scopeSpans.flatMap((scope) => scope.spans),
-    );
+    const spans = spansIn(request);
     for (const span of spans) if (!span.parentSpanId?.length) span.parentSpanId = Buffer.alloc(8, 7);
     return { signal, body: encode('TraceRequest', request) };
   };

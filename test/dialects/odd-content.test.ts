@@ -4,7 +4,7 @@ import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { findCaptures, readCapture } from '../../bench/accuracy/captures.ts';
 import { ATTRIBUTE_NAMES } from '../../src/dialects/registry.ts';
-import { DEADLOCK, decode, encode, script, span } from '../support/otlp.ts';
+import { DEADLOCK, decode, encode, script, span, spansIn } from '../support/otlp.ts';
 import { Pipeline } from '../support/pipeline.ts';
 
 const RUNS = { seed: 3, numRuns: Number(process.env.PROPERTY_RUNS ?? 300) };
@@ -64,9 +64,7 @@ test('real spans with a part of their content replaced', async () => {
   const bodies = captures.flatMap(({ requests }) => requests.filter(({ signal }) => signal === 'traces'));
   const property = fc.property(fc.nat(bodies.length - 1), word, json, (at, key, replacement) => {
     const request = decode('TraceRequest', bodies[at].body);
-    const spans = request.resourceSpans.flatMap(({ scopeSpans }) =>
-      scopeSpans.flatMap((scope) => scope.spans),
-    );
+    const spans = spansIn(request);
     for (const { value } of spans.flatMap(({ attributes }) => attributes)) {
       if (!/^\[?\{"/.test(value.stringValue)) continue;
       const changed = JSON.parse(value.stringValue, (name, was) => (name === key ? replacement : was));

@@ -99,9 +99,9 @@ export function protobufRequest(spans, resource) {
   return encode('TraceRequest', jsonRequest(withBytes, resource));
 }
 
-export const spansOf = (request) =>
-  decode('TraceRequest', request).resourceSpans.flatMap(({ scopeSpans }) =>
-    scopeSpans.flatMap(({ spans }) => spans),
-  );
+export const spansIn = ({ resourceSpans }) =>
+  resourceSpans.flatMap(({ scopeSpans }) => scopeSpans.flatMap(({ spans }) => spans));
+
+export const spansOf = (request) => spansIn(decode('TraceRequest', request));
 
 export const attributeOf = ({ attributes }, name) => attributes.find(({ key }) => key === name)?.value;

@@ -1,4 +1,4 @@
-import { type Event, type Turn, UNNAMED } from '../event.ts';
+import { type Event, isNamed, type Turn } from '../event.ts';
 import { follows } from './members.ts';
 
 const MAX_SEQUENCES = 64;
@@ -38,7 +38,7 @@ export type LastRuns = Map<number, Event>;
 
 /** Outside a graph, an agent that starts once another in its lane has finished has taken over from it. */
 export function succeed(lastRuns: LastRuns, run: Event): Event | undefined {
-  if (run.agent === '' || run.agent === UNNAMED) return undefined;
+  if (!isNamed(run)) return undefined;
   const lane = run.link?.lane ?? 0;
   const previous = lastRuns.get(lane);
   lastRuns.delete(lane);

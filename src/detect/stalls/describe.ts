@@ -1,10 +1,9 @@
-import { type Event, shownName, UNNAMED } from '../event.ts';
+import { type Event, isNamed, shownName, UNNAMED } from '../event.ts';
 import { anchorOf, type Finding, listNames, MAX_EVIDENCE, timestampOf } from '../finding.ts';
 
 const MAX_CLAUSES = 3;
 
 const toolOf = ({ type, label }: Event): string | null => (type === 'request' ? label : null);
-const isNamed = ({ agent }: Event): boolean => agent !== UNNAMED && agent !== '';
 const nameOf = (event: Event): string =>
   isNamed(event) ? event.agent : (toolOf(event) ?? shownName(UNNAMED));
 

@@ -1,4 +1,4 @@
-import { compareEvents, type Event, UNNAMED } from '../event.ts';
+import { compareEvents, type Event, isNamed } from '../event.ts';
 import type { Lineage } from '../lineage.ts';
 
 /**
@@ -35,7 +35,7 @@ function unfinishedSteps(orphans: Iterable<readonly Event[]>, endedAt: number): 
     // A model call that fails takes its run down with it.
     if (last === undefined || (last.step?.kind === 'model' && last.step.outcome === 'failed')) return [];
     // A tool's span seldom names the agent that the call before it did.
-    const named = steps.findLast(({ agent }) => agent !== UNNAMED && agent !== '');
+    const named = steps.findLast(isNamed);
     return [{ ...last, agent: named?.agent ?? last.agent }];
   });
 }

@@ -23,12 +23,13 @@ export interface Prompt {
 }
 
 /**
- * What a history holds since the model last spoke, near enough. A history grows with every call and is most of a span's
- * bytes, so it is searched from its end and never parsed.
+ * What a history holds since the model last spoke, near enough. A history grows with every call and is
+ * most of a span's bytes, so it is searched from its end and never parsed.
  */
 export function promptOf(history: Buffer | undefined): Prompt | undefined {
   if (history === undefined || history.length <= BLANK_BYTES) return undefined;
-  const message = newPartOf(history);
+  const lastRole = history.lastIndexOf(ROLE);
+  const message = lastRole < 0 ? lastWithoutRole(history) : sinceOwnMessage(history, lastRole);
   const raw =
     message.length <= 2 * END_BYTES
       ? message.toString()
@@ -40,21 +41,21 @@ export function promptOf(history: Buffer | undefined): Prompt | undefined {
   return { text: withoutVolatile(text, 'result'), isToolAnswer: TOOL_ANSWER.test(raw) };
 }
 
-function newPartOf(history: Buffer): Buffer {
-  const last = history.lastIndexOf(ROLE);
-  if (last >= 0) {
-    const isRoleLast = history.length - last < TRAILING_BYTES;
-    let start = last;
-    for (let messages = 1; messages < MAX_MESSAGES && start > 0; messages++) {
-      const before = history.lastIndexOf(ROLE, start - 1);
-      const isOwn = before >= 0 && OWN_ROLE.test(history.toString('latin1', before, before + ROLE_BYTES));
-      if (isRoleLast) start = Math.max(before, 0);
-      if (isOwn || before < 0) break;
-      start = before;
-    }
-    return history.subarray(start);
+function sinceOwnMessage(history: Buffer, lastRole: number): Buffer {
+  const isRoleLast = history.length - lastRole < TRAILING_BYTES;
+  let start = lastRole;
+  for (let messages = 1; messages < MAX_MESSAGES && start > 0; messages++) {
+    const before = history.lastIndexOf(ROLE, start - 1);
+    if (before < 0) return history.subarray(isRoleLast ? 0 : start);
+    if (OWN_ROLE.test(history.toString('latin1', before, before + ROLE_BYTES)))
+      return history.subarray(isRoleLast ? before : start);
+    start = before;
   }
-  // LangChain's messages have no role, and are followed by usage that changes with every call.
+  return history.subarray(start);
+}
+
+/** LangChain's messages have no role, and are followed by usage that changes with every call. */
+function lastWithoutRole(history: Buffer): Buffer {
   const content = history.includes(LANGCHAIN_EXTRAS) ? history.lastIndexOf(CONTENT) : -1;
   if (content < 0) return history;
   const end = history.includes(TOOL_CALL_ID, content) ? -1 : history.indexOf(LANGCHAIN_EXTRAS, content);

@@ -16,9 +16,10 @@ receivers:
 admin:
   endpoint: 127.0.0.1:8090
 
-# Senders give the token as "Authorization: Bearer". Beyond loopback, set it or write "auth: none".
+# Bearer tokens for senders and for operators. Beyond loopback, set token or write "auth: none".
 # auth:
 #   token: ${env:TANGLE_TOKEN}
+#   admin_token: ${env:TANGLE_ADMIN_TOKEN}
 
 # Reserved: nothing is written to disk.
 storage:
@@ -63,7 +64,7 @@ attributes: {}
 #   acme.agent: gen_ai.agent.name
 #   acme.reply: gen_ai.output.messages
 
-# The first rule that matches a detection sets its severity: ignore, info, warning or critical.
+# The first rule that matches sets a severity (ignore, info, warning or critical), resolvers, or both.
 rules: []
 # rules:
 #   - match:
@@ -76,6 +77,10 @@ rules: []
 #       environment: production
 #       laps: 10
 #     severity: warning
+#   - match:
+#       type: deadlock
+#     resolvers:
+#       - type: cancel_youngest
 
 # Where detection spans go, over http/protobuf or grpc. With forward, all that we receive goes there too.
 # exporters:
@@ -87,10 +92,11 @@ rules: []
 #     headers:
 #       x-api-key: ${env:BACKEND_KEY}
 
-# Tried in order for each detection at warning or above, until one succeeds.
+# Tried in order for each detection at warning or above, until one succeeds. See docs/actions.md.
 resolvers:
   - type: alert
 # resolvers:
+#   - type: tiebreaker
 #   - type: escalate
 #     url: https://example.com/hook
 #     secret: ${env:WEBHOOK_SECRET}

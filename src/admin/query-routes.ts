@@ -2,7 +2,7 @@ import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import { DETECTION_TYPES, SEVERITIES } from '../detect/finding.ts';
 import type { BlindSpots } from '../detections/blind-spots.ts';
-import { STATUSES } from '../detections/detection.ts';
+import { type Detection, STATUSES } from '../detections/detection.ts';
 import type { DetectionStore } from '../detections/store.ts';
 import type { Metrics } from '../export/metrics.ts';
 import type { Pool } from '../pool/pool.ts';
@@ -37,6 +37,12 @@ export interface QueryRouteOptions {
   metrics: Metrics;
 }
 
+export function detectionOrRefuse(store: DetectionStore, id: string): Detection {
+  const detection = store.get(id);
+  if (detection) return detection;
+  throw new ApiError({ kind: 'not_found', message: 'no such detection' });
+}
+
 export function addQueryRoutes(
   app: FastifyInstance,
   { pool, store, blindSpots, metrics }: QueryRouteOptions,
@@ -48,6 +54,10 @@ export function addQueryRoutes(
     const found = store.find(query);
     return { items: found.slice(offset, offset + limit), total: found.length, limit, offset };
   });
+
+  app.get<{ Params: { id: string } }>('/v1/detections/:id', ({ params }) =>
+    detectionOrRefuse(store, params.id),
+  );
 
   app.get<{ Params: { '*': string } }>('/v1/graph/*', async ({ params }) => {
     const graph = await pool.graphOf(params['*']);

@@ -1,20 +1,15 @@
 import Fastify, { type FastifyError } from 'fastify';
 import type { Logger } from 'pino';
 import type { Config } from '../config/schema.ts';
-import { DEFAULT_RETRY_AFTER_SECONDS, REFUSALS, type Refusal } from '../otlp/outcome.ts';
-import { createGuard, UNAUTHENTICATED } from '../receiver/auth.ts';
+import { DEFAULT_RETRY_AFTER_SECONDS, REFUSALS } from '../otlp/outcome.ts';
 import { type Listener, listen, SERVER_OPTIONS } from '../receiver/listener.ts';
-import { isLoopback } from '../support/address.ts';
+import { accessOf, type Privilege } from './access.ts';
+import { type ActionRouteOptions, addActionRoutes } from './action-routes.ts';
 import { ApiError } from './errors.ts';
 import { addEventRoutes, type EventRouteOptions } from './event-routes.ts';
 import { addQueryRoutes, type QueryRouteOptions } from './query-routes.ts';
 
-const CLOSED: Refusal = {
-  kind: 'forbidden',
-  message: 'beyond loopback, the API needs auth.token or "auth: none"',
-};
-
-export interface AdminOptions extends EventRouteOptions, QueryRouteOptions {
+export interface AdminOptions extends EventRouteOptions, QueryRouteOptions, ActionRouteOptions {
   config: Config;
   log: Logger;
   isReady: () => boolean;
@@ -44,15 +39,16 @@ export function startAdmin(options: AdminOptions): Promise<Listener> {
     reply.type(metrics.contentType).send(await metrics.render()),
   );
 
-  const guard = createGuard(config.auth);
-  const isOpen = config.auth !== undefined || isLoopback(endpoint.host);
-  app.register(async (api) => {
-    api.addHook('onRequest', async ({ headers }) => {
-      if (!isOpen) throw new ApiError(CLOSED);
-      if (!guard(headers.authorization)) throw new ApiError(UNAUTHENTICATED);
+  const access = accessOf(config);
+  const routes = { send: addEventRoutes, read: addQueryRoutes, act: addActionRoutes };
+  for (const privilege of Object.keys(routes) as Privilege[]) {
+    app.register(async (api) => {
+      api.addHook('onRequest', async ({ headers }) => {
+        const refusal = access[privilege](headers);
+        if (refusal) throw new ApiError(refusal);
+      });
+      routes[privilege](api, options);
     });
-    addEventRoutes(api, options);
-    addQueryRoutes(api, options);
-  });
+  }
   return listen(app, endpoint);
 }

@@ -32,7 +32,7 @@ export async function serve(config: Config): Promise<void> {
   log.info('stopped');
 }
 
-function warnOfSurprises({ exporters, auth, admin, resolvers }: Config, log: Logger): void {
+function warnOfSurprises({ exporters, auth, admin }: Config, log: Logger): void {
   if (!exporters?.otlp?.forward) {
     log.warn(
       'spans, metrics and logs stop here; set exporters.otlp with forward: true to pass them on to your backend',
@@ -42,9 +42,5 @@ function warnOfSurprises({ exporters, auth, admin, resolvers }: Config, log: Log
     log.warn(
       'the admin port serves only health checks and /metrics; set auth.token or "auth: none" to open the API',
     );
-  }
-  for (const { type } of resolvers) {
-    if (type !== 'alert' && type !== 'escalate')
-      log.warn(`the ${type} resolver has no client to act through, and is passed over`);
   }
 }

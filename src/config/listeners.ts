@@ -20,10 +20,11 @@ export function checkListeners(
   const refuse = (key: string, message: string): void =>
     context.addIssue({ code: 'custom', path: key.split('.'), message });
   const backend = exporters?.otlp && addressOf(exporters.otlp.endpoint);
+  const isGuarded = auth === 'none' || auth?.token !== undefined;
   const taken = new Map([['admin.endpoint', admin.endpoint]]);
   for (const [protocol, { endpoint }] of Object.entries(receivers.otlp.protocols)) {
     const key = `receivers.otlp.protocols.${protocol}.endpoint`;
-    if (auth === undefined && !isLoopback(endpoint.host))
+    if (!isGuarded && !isLoopback(endpoint.host))
       refuse(key, 'beyond loopback, set auth.token, or "auth: none"');
     if (backend && hears(endpoint, backend))
       refuse('exporters.otlp.endpoint', 'this is our own receiver, so spans would go round for ever');

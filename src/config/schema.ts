@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { DETECTION_TYPES, SEVERITIES } from '../detect/finding.ts';
 import { ATTRIBUTE_NAMES } from '../dialects/registry.ts';
 import { checkListeners } from './listeners.ts';
+import { resolver } from './resolvers.ts';
 import * as value from './values.ts';
 
 const section = <Shape extends z.ZodRawShape>(shape: Shape) =>
@@ -11,36 +12,35 @@ const section = <Shape extends z.ZodRawShape>(shape: Shape) =>
 const listener = (endpoint: string, description: string) =>
   section({ endpoint: value.listenAddress.prefault(endpoint) }).describe(description);
 
-const rule = z.strictObject({
-  match: z.strictObject({
-    type: z.enum(DETECTION_TYPES).optional(),
-    agents: z.array(value.text).optional(),
-    tool: value.text.optional(),
-    service: value.text.optional(),
-    environment: value.text.optional(),
-    laps: value.count(1e9).optional(),
-  }),
-  severity: z.enum(['ignore', ...SEVERITIES]),
-});
+const rule = z
+  .strictObject({
+    match: z.strictObject({
+      type: z.enum(DETECTION_TYPES).optional(),
+      agents: z.array(value.text).optional(),
+      tool: value.text.optional(),
+      service: value.text.optional(),
+      environment: value.text.optional(),
+      laps: value.count(1e9).optional(),
+    }),
+    severity: z.enum(['ignore', ...SEVERITIES]).optional(),
+    resolvers: z.array(resolver).optional(),
+  })
+  .refine(({ severity, resolvers }) => severity ?? resolvers, 'needs a severity, resolvers or both');
 
-const dryRun = value.flag.prefault(false);
-const resolver = z.discriminatedUnion('type', [
-  z.strictObject({ type: z.enum(['alert', 'cancel_youngest', 'cancel_all', 'tiebreaker']), dry_run: dryRun }),
-  z.strictObject({
-    type: z.literal('escalate'),
-    url: value.webUrl,
-    secret: value.webhookSecret.optional(),
-    format: z.literal('standard').prefault('standard'),
-    dry_run: dryRun,
-  }),
-]);
+const tokens = z
+  .strictObject({ token: value.headerValue.optional(), admin_token: value.headerValue.optional() })
+  .refine(({ token, admin_token }) => token ?? admin_token, 'expected none, or a token')
+  .refine(({ token, admin_token }) => token === undefined || token !== admin_token, {
+    path: ['admin_token'],
+    error: 'must differ from token, which applications hold',
+  });
 
 const exporter = z.strictObject({
   endpoint: value.backendUrl,
   protocol: z.enum(['http/protobuf', 'grpc']).prefault('http/protobuf'),
   forward: value.flag,
   compression: z.enum(['none', 'gzip']).prefault('none'),
-  headers: z.record(z.string().regex(/^[\w.-]+$/), value.headerValue).prefault({}),
+  headers: value.headers,
 });
 
 const detectors = section({
@@ -96,14 +96,14 @@ const shape = z.strictObject({
   }),
   admin: listener('127.0.0.1:8090', 'The REST API, /metrics and health checks.'),
   auth: z
-    .union([z.literal('none'), z.strictObject({ token: value.headerValue })], {
+    .union([z.literal('none'), tokens], {
       error: 'expected none, or a token',
     })
     .optional()
     .meta({
       description:
-        'Senders give the token as "Authorization: Bearer". Beyond loopback, set it or write "auth: none".',
-      example: { token: '${env:TANGLE_TOKEN}' },
+        'Bearer tokens for senders and for operators. Beyond loopback, set token or write "auth: none".',
+      example: { token: '${env:TANGLE_TOKEN}', admin_token: '${env:TANGLE_ADMIN_TOKEN}' },
     }),
   storage: section({ directory: value.text.prefault('./tangle-data') }).describe(
     'Reserved: nothing is written to disk.',
@@ -140,13 +140,14 @@ const shape = z.strictObject({
     .prefault([])
     .meta({
       description:
-        'The first rule that matches a detection sets its severity: ignore, info, warning or critical.',
+        'The first rule that matches sets a severity (ignore, info, warning or critical), resolvers, or both.',
       example: [
         { match: { type: 'livelock', agents: ['poller'] }, severity: 'ignore' },
         {
           match: { type: 'coordination_deadlock', environment: 'production', laps: 10 },
           severity: 'warning',
         },
+        { match: { type: 'deadlock' }, resolvers: [{ type: 'cancel_youngest' }] },
       ],
     }),
   exporters: z
@@ -169,16 +170,18 @@ const shape = z.strictObject({
     .array(resolver)
     .prefault([{ type: 'alert' }])
     .meta({
-      description: 'Tried in order for each detection at warning or above, until one succeeds.',
-      example: [{ type: 'escalate', url: 'https://example.com/hook', secret: '${env:WEBHOOK_SECRET}' }],
+      description:
+        'Tried in order for each detection at warning or above, until one succeeds. See docs/actions.md.',
+      example: [
+        { type: 'tiebreaker' },
+        { type: 'escalate', url: 'https://example.com/hook', secret: '${env:WEBHOOK_SECRET}' },
+      ],
     }),
   log: section({ level: z.enum(['debug', 'info', 'warn', 'error', 'silent']).prefault('info') }),
 });
 
 export type Config = z.output<typeof shape>;
 export type Rule = Config['rules'][number];
-export type ResolverConfig = Config['resolvers'][number];
-export type WebhookConfig = Extract<ResolverConfig, { type: 'escalate' }>;
 export type ExporterConfig = z.output<typeof exporter>;
 
 export const configSchema = shape.superRefine(checkListeners, { when: ({ issues }) => issues.length === 0 });

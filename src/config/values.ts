@@ -29,10 +29,12 @@ function quantity(text: string, units: Record<string, number>): number | undefin
 }
 
 /** In milliseconds. */
-export const duration = (least: string) =>
-  parsed('a duration with a unit, such as 500ms, 10s, 5m or 1h', (text) =>
-    quantity(text, DURATION_UNITS),
-  ).refine((value) => value >= (quantity(least, DURATION_UNITS) as number), `must be at least ${least}`);
+export function duration(least: string, most?: string) {
+  const toMs = (text: string): number | undefined => quantity(text, DURATION_UNITS);
+  return parsed('a duration with a unit, such as 500ms, 10s, 5m or 1h', toMs)
+    .refine((value) => value >= (toMs(least) as number), `must be at least ${least}`)
+    .refine((value) => most === undefined || value <= (toMs(most) as number), `must be at most ${most}`);
+}
 
 /** In bytes. */
 export const size = (least: string, most: string) =>
@@ -62,6 +64,8 @@ export const text = parsed('some text', (value) => value || undefined);
 export const headerValue = parsed('printable ASCII text', (value) =>
   /^[ -~]+$/.test(value) ? value : undefined,
 );
+
+export const headers = z.record(z.string().regex(/^[\w.-]+$/), headerValue).prefault({});
 
 export const listenAddress = parsed('host:port, such as 127.0.0.1:4318', parseAddress);
 

@@ -4,9 +4,9 @@ import type { Finding, Resolution } from './finding.ts';
 
 /** One detection's life cycle: suspected, then either dropped or confirmed, then resolved. */
 export class Case {
+  readonly id = randomUUID();
   status: 'suspected' | 'confirmed' | 'closed' = 'suspected';
   private reported: Case['status'] | undefined;
-  private readonly id = randomUUID();
   private readonly workflowId: string;
   private readonly context: Context;
 

@@ -1,4 +1,5 @@
 import type { Report } from './finding.ts';
+import type { Inquiry } from './standing.ts';
 
 /** Durations are in milliseconds. */
 export interface DetectorSettings {
@@ -29,6 +30,7 @@ export interface Context {
   /** By its own clock, the latest time at which a process is known to have been alive. */
   lastHeardFrom(process: number): number;
   report(report: Report): void;
+  inquire(inquiry: Inquiry): void;
   overflow(what: Overflow): void;
 }
 

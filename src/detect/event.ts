@@ -29,6 +29,9 @@ const DERIVED_TYPES = [
   'request',
   /** What a model produced, sent apart from its span. */
   'content',
+  /** A client says that a span has been open for a while, and that it has ended. */
+  'span_open',
+  'span_close',
 ] as const;
 export const EVENT_TYPES = [...EXPLICIT_TYPES, ...DERIVED_TYPES] as const;
 export type EventType = (typeof EVENT_TYPES)[number];
@@ -50,6 +53,8 @@ export interface Source {
   environment: string | null;
   /** Stands for the process that sent it, or is 0 if its resource does not tell one from another. */
   process: number;
+  /** The id under which the client that sent it takes actions. */
+  client: string | null;
 }
 
 /** A place in a sequence of turns. The agents at consecutive places handed off to each other. */
@@ -68,7 +73,10 @@ export interface Event {
   arrivedAt: number;
   agent: string;
   target: string;
-  /** A wait's resource or a tool's name. For a node or the end of a run, what it calls an unnamed agent. */
+  /**
+   * A wait's resource, or a tool's or open span's name. For a node or the end of a run, what it calls an
+   * unnamed agent. For `register`, what the framework's own spans call the agent.
+   */
   label: string;
   /** NaN when there is no content, so that it equals nothing, not even itself. */
   digest: number;
@@ -85,7 +93,7 @@ export interface Event {
   span1: number;
 }
 
-const UNKNOWN_SOURCE: Source = { service: null, environment: null, process: 0 };
+export const UNKNOWN_SOURCE: Source = { service: null, environment: null, process: 0, client: null };
 
 export function createEvent(type: EventType, time: number, agent: string): Event {
   return {

@@ -7,7 +7,8 @@ export type DetectionType = (typeof DETECTION_TYPES)[number];
 export const SEVERITIES = ['info', 'warning', 'critical'] as const;
 export type Severity = (typeof SEVERITIES)[number];
 
-export type Certainty = 'structural' | 'exact' | 'similar' | 'timeout';
+export const CERTAINTIES = ['structural', 'exact', 'similar', 'timeout'] as const;
+export type Certainty = (typeof CERTAINTIES)[number];
 export type Evidence = Record<string, string | number | null>;
 export const MAX_EVIDENCE = 32;
 
@@ -15,7 +16,7 @@ export type Resolution =
   'cycle_broken' | 'new_work' | 'workflow_ended' | 'went_silent' | 'superseded' | 'retracted';
 
 /** The span that closed a cycle. Its ids are null if it came as a REST event. */
-export interface Anchor extends Omit<Source, 'process'> {
+export interface Anchor extends Pick<Source, 'service' | 'environment'> {
   traceId: string | null;
   spanId: string | null;
 }

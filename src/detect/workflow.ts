@@ -1,12 +1,16 @@
 import type { Context } from './context.ts';
+import { clientWaitsOf, MAX_INQUIRY } from './deadlock/client-waits.ts';
 import { WaitGraph } from './deadlock/wait-graph.ts';
 import { type Event, isNamed, shownName } from './event.ts';
+import { Hosts } from './hosts.ts';
 import { Lineage } from './lineage.ts';
 import { Timeline } from './loops/timeline.ts';
 import { type Agent, isActive, NEVER, Roster } from './roster.ts';
 import { OpenCalls } from './stalls/open-calls.ts';
+import { OpenSpans } from './stalls/open-spans.ts';
 import { pendingOf } from './stalls/pending.ts';
 import { Stall } from './stalls/stall.ts';
+import type { ClientWait, Standing } from './standing.ts';
 
 /** Rough sizes on the heap, for keeping within the memory limit. */
 const BYTES = { workflow: 1200, agent: 200, wait: 600, linkedSpan: 300 };
@@ -24,6 +28,8 @@ export class Workflow {
   private readonly timeline: Timeline;
   private waits: WaitGraph | undefined;
   private tree: { lineage: Lineage; calls: OpenCalls } | undefined;
+  private announced: OpenSpans | undefined;
+  private hosts: Hosts | undefined;
   private stall: Stall | undefined;
   private readonly context: Context;
 
@@ -52,27 +58,48 @@ export class Workflow {
   }
 
   get bytes(): number {
-    const parts = this.roster.agents.size * BYTES.agent + (this.tree?.lineage.size ?? 0) * BYTES.linkedSpan;
+    const agents = this.roster.agents.size + (this.hosts?.size ?? 0);
+    const spans = (this.tree?.lineage.size ?? 0) + (this.announced?.size ?? 0);
+    const parts = agents * BYTES.agent + spans * BYTES.linkedSpan;
     return BYTES.workflow + parts + this.timeline.bytes + (this.waits?.size ?? 0) * BYTES.wait;
   }
 
   apply(event: Event): void {
-    const { type, link } = event;
-    if (link) this.applyToTree(event);
-    if (type === 'end') {
-      this.roster.endedAt = Math.max(this.roster.endedAt, event.time);
-      this.waits?.noteBreak(event);
-      this.tree?.calls.observe(event);
-    } else if (event.agent !== '' && type !== 'request' && !this.applyToAgents(event)) {
+    const { type, source } = event;
+    this.hosts?.rename(event);
+    if (type === 'span_open' || type === 'span_close') {
+      this.announced ??= new OpenSpans();
+      this.announced.take(event);
+    } else if (!this.applyToDetectors(event)) {
       this.context.overflow('agents');
       return;
     }
-    const isAside =
-      link !== undefined &&
-      (type === 'scope' ? link.role !== 'agent' : type === 'request' || type === 'content');
-    if (!isAside && type !== 'wait_for' && type !== 'release') this.timeline.add(event);
-    this.stall?.close(this.isOver ? 'workflow_ended' : 'new_work');
+    if (source.client !== null) {
+      this.hosts ??= new Hosts();
+      this.hosts.note(event, source.client);
+    }
+    this.stall?.close(this.isOver ? 'workflow_ended' : type === 'span_open' ? 'superseded' : 'new_work');
     this.stall = undefined;
+  }
+
+  vouch(waits: readonly ClientWait[]): void {
+    this.waits?.vouch(waits);
+  }
+
+  /** Undefined if no client has taken part. */
+  standingOf(detectionId: string, agents: readonly string[], now: number): Standing | undefined {
+    if (this.hosts === undefined) return undefined;
+    const names = new Set(agents);
+    const waits = this.waits?.open(now).filter(({ from }) => names.has(from.name));
+    const { laps = 0, end, isSimilar } = this.timeline.episodeOf(detectionId) ?? {};
+    return {
+      members: this.hosts.membersOf(agents, (agent) => this.roster.agents.get(agent)?.joinedAt ?? 0),
+      clients: [...this.hosts.clients],
+      waits: clientWaitsOf(waits ?? []).slice(0, MAX_INQUIRY),
+      laps,
+      // A client's latest send always looks new until the span of the model call that reworded it comes.
+      isLeft: end !== undefined && !(isSimilar && end.reason === 'new_work'),
+    };
   }
 
   /** Call after each batch of events. */
@@ -88,7 +115,7 @@ export class Workflow {
 
   /** Whether it would be a stall if nothing more came. It may say so wrongly, but never the opposite. */
   get mayStall(): boolean {
-    return !this.isOver && (this.waits !== undefined || this.tree !== undefined);
+    return !this.isOver && (this.waits ?? this.tree ?? this.announced) !== undefined;
   }
 
   /**
@@ -99,7 +126,13 @@ export class Workflow {
     if (this.isOver || this.waits?.hasFindings) return;
     const waits = (this.waits?.open(now) ?? []).map(({ opening }) => opening as Event);
     const { calls, lineage } = this.tree ?? {};
-    const pending = pendingOf(waits, calls?.requests ?? [], lineage, this.roster.endedAt);
+    const unfinished = {
+      waits,
+      announced: this.announced?.open ?? [],
+      requests: calls?.requests ?? [],
+      lineage,
+    };
+    const pending = pendingOf(unfinished, this.roster.endedAt);
     if (pending.length > 0) this.stall = new Stall(this.id, pending, since, this.context);
   }
 
@@ -121,7 +154,7 @@ export class Workflow {
   distrust(now: number): void {
     this.waits?.distrust();
     this.timeline.distrust(now);
-    this.tree = undefined;
+    this.tree = this.announced = undefined;
   }
 
   /** It is about to be forgotten. */
@@ -156,7 +189,24 @@ export class Workflow {
     };
   }
 
+  /** False if there was no room for an agent. */
+  private applyToDetectors(event: Event): boolean {
+    const { type, link } = event;
+    if (link) this.applyToTree(event);
+    if (type === 'end') {
+      this.roster.endedAt = Math.max(this.roster.endedAt, event.time);
+      this.waits?.noteBreak(event);
+      this.tree?.calls.observe(event);
+    } else if (event.agent !== '' && type !== 'request' && !this.applyToAgents(event)) return false;
+    const isAside =
+      link !== undefined &&
+      (type === 'scope' ? link.role !== 'agent' : type === 'request' || type === 'content');
+    if (!isAside && type !== 'wait_for' && type !== 'release') this.timeline.add(event);
+    return true;
+  }
+
   private applyToTree(event: Event): void {
+    this.announced?.close(event.link?.id ?? 0);
     if (this.tree === undefined) {
       const calls = new OpenCalls((request, { time, arrivedAt }) =>
         this.markToolWait({ ...request, type: 'release', time: Math.max(time, request.time), arrivedAt }),

@@ -2,6 +2,20 @@ import type { Certainty, DetectionType, Evidence, Resolution, Severity } from '.
 
 export const STATUSES = ['suspected', 'confirmed', 'resolved'] as const;
 
+export const RESOLVER_TYPES = ['alert', 'cancel_youngest', 'cancel_all', 'tiebreaker', 'escalate'] as const;
+export const ATTEMPT_OUTCOMES = ['succeeded', 'failed', 'skipped', 'dry_run'] as const;
+
+/** One resolver's go at a detection. */
+export interface ResolverAttempt {
+  resolver: (typeof RESOLVER_TYPES)[number];
+  by: 'chain' | 'operator';
+  outcome: (typeof ATTEMPT_OUTCOMES)[number];
+  detail: string;
+  /** Those that it acted on, or would have. */
+  agents: string[];
+  at: string;
+}
+
 /** As the API and webhooks give it. */
 export interface Detection {
   id: string;
@@ -25,6 +39,7 @@ export interface Detection {
   detected_at: string;
   resolved_at: string | null;
   resolution: Resolution | null;
+  attempts: ResolverAttempt[];
 }
 
 export function signatureOf(type: DetectionType, agents: readonly string[]): string {

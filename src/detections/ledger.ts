@@ -8,7 +8,7 @@ import {
 } from '../detect/finding.ts';
 import type { Clock } from '../support/clock.ts';
 import { type Detection, signatureOf } from './detection.ts';
-import { severityOf } from './rules.ts';
+import { ruleFor } from './rules.ts';
 import type { DetectionStore } from './store.ts';
 
 /** Something that acts on detections. Each object that it is given stays as it is. */
@@ -18,6 +18,8 @@ export interface Sink {
    * @param before its severity until now, if this is such a rise
    */
   confirmed(detection: Detection, before: Severity | undefined): void;
+  /** A confirmed one has changed, most often by going round again. */
+  updated?(detection: Detection): void;
   resolved?(detection: Detection): void;
   /** A suspicion was disproved in time. */
   dropped?(detection: Detection): void;
@@ -60,16 +62,19 @@ export class Ledger {
 
   private record(report: FindingReport, known: Detection | undefined): void {
     const announced = known?.status === 'confirmed' ? known.severity : undefined;
-    const ruled = severityOf(report.finding, this.rules);
+    const detectedAt = known?.status === report.status ? known.detected_at : this.timestamp();
+    const detection = detectionOf(report, detectedAt, known?.attempts ?? []);
+    const ruled = ruleFor(detection, this.rules)?.severity ?? detection.severity;
     // What has been announced is not taken back, whatever rule it has since come to match.
     const severity = ruled === 'ignore' || rankOf(ruled) < rankOf(announced) ? announced : ruled;
     if (severity === undefined) {
       if (known) this.store.delete(known);
       return;
     }
-    const detectedAt = known?.status === report.status ? known.detected_at : this.timestamp();
-    const detection = detectionOf(report, severity, detectedAt);
+    detection.severity = severity;
     this.store.put(detection);
+    if (report.status === 'confirmed' && report.isUpdate)
+      for (const sink of this.sinks) sink.updated?.(detection);
     if (report.status !== 'confirmed' || severity === announced) return;
     // The store lets go of `info` first, so one that it no longer holds has most likely been announced.
     if (report.isUpdate && !known && severity === 'info' && this.store.evicted > 0) return;
@@ -94,10 +99,10 @@ export class Ledger {
 
 function detectionOf(
   { id, status, workflowId, finding }: FindingReport,
-  severity: Severity,
   at: string,
+  attempts: Detection['attempts'],
 ): Detection {
-  const { type, certainty, agents, tool, laps, tokens, summary, evidence, anchor } = finding;
+  const { type, severity, certainty, agents, tool, laps, tokens, summary, evidence, anchor } = finding;
   return {
     id,
     type,
@@ -119,5 +124,6 @@ function detectionOf(
     detected_at: at,
     resolved_at: null,
     resolution: null,
+    attempts,
   };
 }

@@ -10,8 +10,8 @@ export interface Query {
   status: Detection['status'] | 'all';
 }
 
-const bytesOf = ({ agents, evidence }: Detection): number =>
-  1200 + 100 * agents.length + 200 * evidence.length;
+const bytesOf = ({ agents, evidence, attempts }: Detection): number =>
+  1200 + 100 * agents.length + 200 * (evidence.length + attempts.length);
 
 /** The first of these are the first to go when the store is full. */
 const EXPENDABLE: ((detection: Detection) => boolean)[] = [

@@ -97,7 +97,7 @@ export function readGraphRun(span: SpanCursor, name: string, spelling: Spelling,
 const keyOf = (namespace: string): number =>
   namespace === '' ? 0 : joinHashes(hashText(namespace), hashText(namespace, SECOND_SEED));
 
-function placeOf(span: SpanCursor, { node, namespace: stated, step, agentName }: Position): Place {
+export function placeOf(span: SpanCursor, { node, namespace: stated, step, agentName }: Position): Place {
   const namespace = typeof stated === 'string' ? stated : node;
   const graph = namespace.slice(0, Math.max(namespace.lastIndexOf('|'), 0));
   const nodes = namespace.split('|').map((segment) => segment.split(':', 1)[0] as string);

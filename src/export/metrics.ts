@@ -1,7 +1,9 @@
 // The only module that knows prom-client.
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
+import type { Channel } from '../channel/channel.ts';
 import { DETECTION_TYPES, SEVERITIES } from '../detect/finding.ts';
 import { type BlindSpots, REMEDIES } from '../detections/blind-spots.ts';
+import { ATTEMPT_OUTCOMES, RESOLVER_TYPES } from '../detections/detection.ts';
 import type { Sink } from '../detections/ledger.ts';
 import type { DetectionStore } from '../detections/store.ts';
 import { REFUSALS } from '../otlp/outcome.ts';
@@ -45,6 +47,10 @@ export class Metrics {
       result: DELIVERY_RESULTS,
     },
   );
+  readonly attempts = this.counter('tangle_resolver_attempts_total', 'Resolvers tried.', {
+    resolver: RESOLVER_TYPES,
+    outcome: ATTEMPT_OUTCOMES,
+  });
   readonly routerOverflows = { trace_aliases: 0, early_roots: 0, followed_traces: 0 } satisfies Record<
     (typeof ROUTER_OVERFLOWS)[number],
     number
@@ -77,7 +83,7 @@ export class Metrics {
   };
 
   /** Adds the figures that are read from their owners at each scrape. */
-  watch(pool: Pool, store: DetectionStore, blindSpots: BlindSpots): void {
+  watch(pool: Pool, store: DetectionStore, blindSpots: BlindSpots, channel: Channel): void {
     const counts = (counters: Record<string, number>): Record<string, number> =>
       Object.fromEntries(Object.entries(counters).map(([key, counter]) => [key, pool.count(counter)]));
     const active = (type: (typeof DETECTION_TYPES)[number]): number =>
@@ -94,6 +100,7 @@ export class Metrics {
       ...counts(ShardCounter.overflows),
       ...this.routerOverflows,
       detections: store.evicted,
+      actions: channel.overflows,
     }));
     this.read(Gauge, 'tangle_active_workflows', 'Workflows that have not ended.', undefined, () =>
       pool.count(ShardCounter.activeWorkflows),
@@ -114,6 +121,7 @@ export class Metrics {
         Object.keys(REMEDIES).map((key) => [key, reasons.filter((each) => each === key).length]),
       );
     });
+    this.read(Gauge, 'tangle_client_streams', 'Open action streams.', undefined, () => channel.streamCount);
     this.read(Gauge, 'tangle_build_info', 'Always 1.', 'version', () => ({ [VERSION]: 1 }));
     this.read(Gauge, 'process_resident_memory_bytes', 'Resident memory.', undefined, process.memoryUsage.rss);
     this.read(Counter, 'process_cpu_seconds_total', 'User and system time of all threads.', undefined, () => {

@@ -17,18 +17,19 @@ export interface OutboxOptions {
   onResult: (result: DeliveryResult, problem?: string) => void;
 }
 
+export type RetryOptions = Pick<OutboxOptions, 'firstRetryMs' | 'onResult'>;
+
 export interface Delivery {
-  /** Whether the first attempt succeeded. */
-  atOnce: Promise<boolean>;
+  first: Promise<Attempt>;
   /** Settles when there will be no more attempts. */
-  done: Promise<void>;
+  done: Promise<Attempt>;
 }
 
 const MAX_RETRY_DELAY_MS = 5 * 60_000;
 
 /** The retries of one destination, and the bound on how many deliveries it may have outstanding. */
 export class Outbox {
-  private readonly pending = new Map<Promise<void>, AbortController>();
+  private readonly pending = new Map<Promise<Attempt>, AbortController>();
   private isDraining = false;
   private readonly options: OutboxOptions;
 
@@ -41,28 +42,31 @@ export class Outbox {
   }
 
   /** @param after an earlier delivery that this one must not overtake */
-  deliver(attempt: () => Promise<Attempt>, after?: Promise<void>): Delivery {
+  deliver(attempt: () => Promise<Attempt>, after?: Promise<unknown>): Delivery {
     if (this.pending.size >= this.options.capacity) {
-      this.options.onResult('overflowed', 'too many deliveries are outstanding');
-      return { atOnce: Promise.resolve(false), done: Promise.resolve() };
+      const problem = 'too many deliveries are outstanding';
+      this.options.onResult('overflowed', problem);
+      const refusal = Promise.resolve({ kind: 'failed', problem } as const);
+      return { first: refusal, done: refusal };
     }
     const hurry = new AbortController();
-    let done!: Promise<void>;
-    const atOnce = new Promise<boolean>((settle) => {
+    let done!: Promise<Attempt>;
+    const first = new Promise<Attempt>((settle) => {
       done = Promise.resolve(after).then(async () => {
-        const first = await attempt();
-        settle(first.kind === 'delivered');
-        const last = await this.persist(attempt, first, hurry.signal);
+        const result = await attempt();
+        settle(result);
+        const last = await this.persist(attempt, result, hurry.signal);
         this.options.onResult(
           last.kind === 'delivered' ? 'delivered' : 'failed',
           'problem' in last ? last.problem : undefined,
         );
         this.pending.delete(done);
+        return last;
       });
     });
     this.pending.set(done, hurry);
     if (this.isDraining) hurry.abort();
-    return { atOnce, done };
+    return { first, done };
   }
 
   /** Gives whatever is waiting to be retried one last attempt now. */

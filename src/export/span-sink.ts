@@ -4,7 +4,7 @@ import type { Outcome } from '../otlp/outcome.ts';
 import type { Clock } from '../support/clock.ts';
 import type { Backend } from './backend.ts';
 import { encodeDetectionSpans } from './detection-spans.ts';
-import { type Attempt, Outbox, type OutboxOptions } from './outbox.ts';
+import { type Attempt, Outbox, type RetryOptions } from './outbox.ts';
 
 const MAX_BATCH = 64;
 const MAX_BATCHES = 512;
@@ -17,7 +17,7 @@ export class SpanSink implements Sink {
   private readonly backend: Backend;
   private readonly clock: Clock;
 
-  constructor(backend: Backend, clock: Clock, options: Pick<OutboxOptions, 'firstRetryMs' | 'onResult'>) {
+  constructor(backend: Backend, clock: Clock, options: RetryOptions) {
     this.backend = backend;
     this.clock = clock;
     this.outbox = new Outbox({ ...options, capacity: MAX_BATCHES, giveUpAfterMs: GIVE_UP_AFTER_MS });

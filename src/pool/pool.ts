@@ -1,4 +1,5 @@
 import type { Report } from '../detect/finding.ts';
+import type { ClientWait, Inquiry, Standing } from '../detect/standing.ts';
 import type { GraphView } from '../detect/workflow.ts';
 import type { BlindSpots } from '../detections/blind-spots.ts';
 import { MAX_NAME_LENGTH } from '../dialects/dialect.ts';
@@ -26,6 +27,7 @@ export interface PoolOptions {
   blindSpots: BlindSpots;
   clock: Clock;
   onReports: (reports: Report[]) => void;
+  onInquiry: (inquiry: Inquiry) => void;
   onCrash: (shard: number, error: unknown) => void;
   onOverflow: RouterOptions['onOverflow'];
 }
@@ -44,7 +46,7 @@ export class Pool {
   private backlogUntil = 0;
 
   constructor(options: PoolOptions) {
-    const { workers, settings, attributes, blindSpots, onReports, onCrash, onOverflow } = options;
+    const { workers, settings, attributes, blindSpots, onReports, onInquiry, onCrash, onOverflow } = options;
     const { memory, idle } = settings;
     this.options = options;
     this.sorter = new Sorter({
@@ -61,9 +63,10 @@ export class Pool {
       const thread = new ShardThread(
         { index, settings: share, processes: this.sorter.processes.memory },
         {
-          onReply({ reports, tallies }) {
+          onReply({ reports, tallies, inquiries }) {
             blindSpots.noteTallies(tallies);
             onReports(reports);
+            inquiries?.forEach(onInquiry);
           },
           onCrash: (error) => {
             this.noteBacklog();
@@ -135,6 +138,19 @@ export class Pool {
 
   async graphOf(workflow: string): Promise<GraphView | undefined> {
     return (await this.send(this.shardOf(workflow), { kind: 'graph', workflow }))?.graph;
+  }
+
+  async standingOf(workflow: string, detectionId: string, agents: string[]): Promise<Standing | undefined> {
+    return (await this.send(this.shardOf(workflow), { kind: 'standing', workflow, detectionId, agents }))
+      ?.standing;
+  }
+
+  async vouch(workflow: string, waits: ClientWait[]): Promise<void> {
+    await this.send(this.shardOf(workflow), { kind: 'vouch', workflow, waits });
+  }
+
+  noteAlive(client: string): void {
+    this.sorter.noteAlive(client, this.options.clock.wall());
   }
 
   async census(): Promise<{ agents: number; waits: number }> {

@@ -1,3 +1,4 @@
+import { CLIENT_ID } from '../dialects/client.ts';
 import { PROCESS_DETAILS, PROCESS_KEYS, SELECTION } from '../dialects/registry.ts';
 import { FollowedTraces } from '../otlp/followed-traces.ts';
 import { Column } from '../otlp/rows.ts';
@@ -5,7 +6,7 @@ import { type Scan, Scanner } from '../otlp/scanner.ts';
 import type { Signal } from '../otlp/schema.ts';
 import { SpanCursor } from '../otlp/span-cursor.ts';
 import { ProcessTable } from '../shard/process-table.ts';
-import { mix } from '../support/hash.ts';
+import { hashText, mix } from '../support/hash.ts';
 import { Router, type RouterOptions, type Routes } from './router.ts';
 
 const FOLLOWED_SHARE = 0.2;
@@ -48,6 +49,11 @@ export class Sorter {
     return { scan, routes: this.router.route(cursor) };
   }
 
+  /** A client has answered on its stream. */
+  noteAlive(client: string, wallTime: number): void {
+    this.processes.note(hashText(client), wallTime);
+  }
+
   age(now: number): void {
     this.router.age(now);
     this.followed.age(now);
@@ -55,6 +61,8 @@ export class Sorter {
 }
 
 function processOf(resource: SpanCursor): number {
+  const client = resource.text(CLIENT_ID);
+  if (client !== undefined) return hashText(client);
   if (!PROCESS_KEYS.some((key) => resource.has(key))) return 0;
   return [...PROCESS_KEYS, ...PROCESS_DETAILS].reduce(
     (hash, key) => mix(hash, resource.fingerprint(key) | 0),

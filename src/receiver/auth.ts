@@ -13,9 +13,13 @@ export type Guard = (authorization: unknown) => boolean;
 // Hashes are compared, since they are all of one length.
 const hashOf = (token: string): Buffer => createHash('sha256').update(token).digest();
 
-export function createGuard(auth: Config['auth']): Guard {
-  if (typeof auth !== 'object') return () => true;
-  const expected = hashOf(auth.token);
+export const tokensOf = (auth: Config['auth']): Exclude<Config['auth'], string | undefined> =>
+  typeof auth === 'object' ? auth : {};
+
+/** With no token, it lets everyone in. */
+export function createGuard(wanted: string | undefined): Guard {
+  if (wanted === undefined) return () => true;
+  const expected = hashOf(wanted);
   return (authorization) => {
     const token = typeof authorization === 'string' ? /^bearer +(.+)$/i.exec(authorization)?.[1] : undefined;
     return token !== undefined && timingSafeEqual(hashOf(token), expected);

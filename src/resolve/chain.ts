@@ -1,72 +1,129 @@
 import { LRUCache } from 'lru-cache';
-import type { Logger } from 'pino';
 import type { Severity } from '../detect/finding.ts';
-import type { Detection } from '../detections/detection.ts';
+import type { Detection, ResolverAttempt } from '../detections/detection.ts';
 import type { Sink } from '../detections/ledger.ts';
-import type { Resolver } from './resolver.ts';
+import type { DetectionStore } from '../detections/store.ts';
+import type { Clock } from '../support/clock.ts';
+import type { Link, Resolver, Result } from './resolver.ts';
 
 const MAX_OPEN_RUNS = 100_000;
+const MAX_ATTEMPTS_KEPT = 32;
+const MAX_AGENTS_SHOWN = 32;
 
-export interface Link {
-  type: string;
-  dryRun: boolean;
-  resolver: Resolver;
+/** One detection's way down its chain. */
+interface Run {
+  detection: Detection;
+  over: AbortController;
+  /** They are told when it resolves. */
+  tried: Set<Resolver>;
+  /** Whatever is done for it is done in turn, after this. */
+  work: Promise<unknown>;
+  paused: { links: readonly Link[]; laps: number } | undefined;
 }
 
-/** Takes each detection at `warning` or above down the resolvers, until one succeeds. */
-export class ResolverChain implements Sink {
-  /** By detection, the resolvers that were tried. They are told when it resolves. */
-  private readonly runs = new LRUCache<string, Promise<Resolver[]>>({
-    maxSize: MAX_OPEN_RUNS,
-    sizeCalculation: () => 1,
-  });
-  private readonly underWay = new Set<Promise<unknown>>();
-  private readonly links: readonly Link[];
-  private readonly log: Logger;
+export interface ChainOptions {
+  chainOf(detection: Detection): readonly Link[];
+  store: DetectionStore;
+  clock: Clock;
+  onAttempt(detection: Detection, attempt: ResolverAttempt): void;
+}
 
-  constructor(links: readonly Link[], log: Logger) {
-    this.links = links;
-    this.log = log;
+/** Takes each detection at `warning` or above down its resolvers, until one succeeds. */
+export class ResolverChain implements Sink {
+  private readonly runs = new LRUCache<string, Run>({ maxSize: MAX_OPEN_RUNS, sizeCalculation: () => 1 });
+  private readonly underWay = new Set<Promise<unknown>>();
+  private readonly options: ChainOptions;
+
+  constructor(options: ChainOptions) {
+    this.options = options;
   }
 
   confirmed(detection: Detection, before: Severity | undefined): void {
     if (detection.severity === 'info' || (before !== undefined && before !== 'info')) return;
-    this.runs.set(detection.id, this.track(this.run(detection)));
+    const run = this.runOf(detection);
+    void this.inTurn(run, () => this.follow(run, this.options.chainOf(detection)));
+  }
+
+  updated(detection: Detection): void {
+    const run = this.runs.get(detection.id);
+    if (run === undefined) return;
+    run.detection = detection;
+    const { paused } = run;
+    if (paused === undefined || detection.laps < paused.laps) return;
+    run.paused = undefined;
+    void this.inTurn(run, () => this.follow(run, paused.links));
   }
 
   resolved(detection: Detection): void {
     const run = this.runs.get(detection.id);
     if (run === undefined) return;
     this.runs.delete(detection.id);
-    this.track(
-      run.then((tried) => {
-        for (const resolver of tried) resolver.resolved?.(detection);
-      }),
-    );
+    run.over.abort();
+    void this.inTurn(run, async () => {
+      for (const resolver of run.tried)
+        resolver.resolved?.({ ...detection, attempts: run.detection.attempts });
+    });
   }
 
-  async close(): Promise<void> {
+  /** An operator's action on a confirmed detection. It leaves the chain where it is. */
+  trigger(detection: Detection, link: Link): Promise<ResolverAttempt> {
+    const run = this.runOf(detection);
+    return this.inTurn(run, async () => (await this.attempt(run, link, 'operator')).attempt);
+  }
+
+  async drain(): Promise<void> {
     await Promise.all(this.underWay);
-    await Promise.all(this.links.map(({ resolver }) => resolver.close?.()));
   }
 
-  private async run(detection: Detection): Promise<Resolver[]> {
-    const tried: Resolver[] = [];
-    for (const { type, dryRun, resolver } of this.links) {
-      const about = { resolver: type, detection_id: detection.id };
-      if (dryRun) {
-        this.log.info(about, 'dry run: this resolver would be tried');
-        continue;
-      }
-      tried.push(resolver);
-      const succeeded = await resolver.attempt(detection);
-      this.log.debug({ ...about, succeeded }, 'resolver tried');
-      if (succeeded) break;
+  private runOf(detection: Detection): Run {
+    const run = this.runs.get(detection.id) ?? {
+      detection,
+      over: new AbortController(),
+      tried: new Set<Resolver>(),
+      work: Promise.resolve(),
+      paused: undefined,
+    };
+    this.runs.set(detection.id, run);
+    return run;
+  }
+
+  private async follow(run: Run, links: readonly Link[]): Promise<void> {
+    for (const [at, link] of links.entries()) {
+      const { outcome, next } = await this.attempt(run, link, 'chain');
+      if (typeof next === 'object')
+        run.paused = { laps: next.laps, links: links.slice(next.from === 'this' ? at : at + 1) };
+      if (next !== undefined || outcome === 'succeeded') return;
     }
-    return tried;
   }
 
-  private track<T>(work: Promise<T>): Promise<T> {
+  private async attempt(
+    run: Run,
+    { type, isDryRun, resolver }: Link,
+    by: ResolverAttempt['by'],
+  ): Promise<Result & { attempt: ResolverAttempt }> {
+    const { store, clock, onAttempt } = this.options;
+    const at = new Date(clock.wall()).toISOString();
+    if (!isDryRun) run.tried.add(resolver);
+    const result = await resolver.attempt({
+      detection: run.detection,
+      signal: run.over.signal,
+      by,
+      isDryRun,
+    });
+    const { outcome, detail, agents = [] } = result;
+    const attempt = { resolver: type, by, outcome, detail, agents: agents.slice(0, MAX_AGENTS_SHOWN), at };
+    const attempts = [...run.detection.attempts, attempt].slice(-MAX_ATTEMPTS_KEPT);
+    run.detection = { ...run.detection, attempts };
+    const stored = store.get(run.detection.id);
+    if (stored) store.put({ ...stored, attempts });
+    onAttempt(run.detection, attempt);
+    // A dry run must not hold back the resolvers that are meant.
+    return { ...result, attempt, next: isDryRun ? undefined : result.next };
+  }
+
+  private inTurn<T>(run: Run, task: () => Promise<T>): Promise<T> {
+    const work = run.work.then(task);
+    run.work = work;
     this.underWay.add(work);
     void work.finally(() => this.underWay.delete(work));
     return work;

@@ -1,6 +1,14 @@
-import { createEvent, type Event, type EventType, type Source } from '../detect/event.ts';
-import type { EventSink, Legibility } from '../dialects/dialect.ts';
-import { explicit } from '../dialects/explicit.ts';
+import {
+  createEvent,
+  type Event,
+  type EventType,
+  type Source,
+  UNKNOWN_SOURCE,
+  UNNAMED,
+} from '../detect/event.ts';
+import { CLIENT_ID } from '../dialects/client.ts';
+import { type EventSink, type Legibility, MAX_NAME_LENGTH } from '../dialects/dialect.ts';
+import { AGENT, explicit } from '../dialects/explicit.ts';
 import { ENVIRONMENT, FRAMEWORKS, OLDER_ENVIRONMENT, SERVICE } from '../dialects/registry.ts';
 import { placeInTree, scopeOf } from '../dialects/steps/place.ts';
 import { Column, Flag } from '../otlp/rows.ts';
@@ -18,7 +26,7 @@ export class BatchReader implements EventSink {
   private readonly span: SpanCursor;
   private readonly workflows: string[];
   private readonly apply: (workflow: string, event: Event) => void;
-  private source: Source = { service: null, environment: null, process: 0 };
+  private source = UNKNOWN_SOURCE;
   private sourceRow = -1;
   private hasEnded = false;
 
@@ -41,14 +49,16 @@ export class BatchReader implements EventSink {
       // An explicit event is often a span with no parent, and stands for no run.
       const isEvent = span.is(Flag.Marked) && explicit.read(span, this);
       if (span.is(Flag.Framework)) this.readFramework();
-      else if (span.is(Flag.Stray)) this.emitPart();
+      else if (span.is(Flag.Stray) || (!isEvent && this.isStampedPart())) this.emitPart();
       if (span.isRoot && !isEvent && !span.is(Flag.Carrier | Flag.Stray)) this.endRun('');
     }
   }
 
   create(type: EventType, time: number, agent: string): Event {
     const { span } = this;
-    const event = createEvent(type, time, agent);
+    // A client's span processor says whose turn a span began in.
+    const stamped = agent === UNNAMED ? span.text(AGENT, MAX_NAME_LENGTH) : undefined;
+    const event = createEvent(type, time, stamped ?? agent);
     event.source = this.currentSource();
     event.trace0 = span.traceWord(0);
     event.trace1 = span.traceWord(1);
@@ -93,6 +103,12 @@ export class BatchReader implements EventSink {
     if (!FRAMEWORKS.some((dialect) => dialect.read(span, this))) this.emitPart();
   }
 
+  /** An ordinary span that has been given its workflow's id. */
+  private isStampedPart(): boolean {
+    const { span } = this;
+    return span.is(Flag.Marked) && !span.is(Flag.Carrier) && !span.isRoot && span.get(Column.Ordinal) === 0;
+  }
+
   /** It may stand between a step and its agent. */
   private emitPart(): void {
     this.emit(scopeOf(this.span, placeInTree(this.span, undefined), 'part', this));
@@ -114,6 +130,7 @@ export class BatchReader implements EventSink {
       service: span.resourceText(SERVICE) ?? null,
       environment: span.resourceText(ENVIRONMENT) ?? span.resourceText(OLDER_ENVIRONMENT) ?? null,
       process: span.ofResource(Column.Process),
+      client: span.resourceText(CLIENT_ID) ?? null,
     };
     return this.source;
   }

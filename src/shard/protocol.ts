@@ -1,6 +1,7 @@
 import type { DetectorSettings } from '../detect/context.ts';
 import type { Event } from '../detect/event.ts';
 import type { Report } from '../detect/finding.ts';
+import type { ClientWait, Inquiry, Standing } from '../detect/standing.ts';
 import type { GraphView } from '../detect/workflow.ts';
 import type { Legibility } from '../dialects/dialect.ts';
 
@@ -43,6 +44,9 @@ export type Command =
   | { kind: 'gap'; workflows: string[] | undefined }
   | { kind: 'tick' }
   | { kind: 'graph'; workflow: string }
+  /** Their clients say that these waits were all open at one moment. */
+  | { kind: 'vouch'; workflow: string; waits: ClientWait[] }
+  | { kind: 'standing'; workflow: string; detectionId: string; agents: string[] }
   | { kind: 'census' };
 
 export interface Message {
@@ -70,6 +74,8 @@ export interface Reply {
   rejections?: Map<string, number>;
   /** By service, with '' for one that has no name. */
   tallies?: Map<string, Tally>;
+  inquiries?: Inquiry[];
   graph?: GraphView;
+  standing?: Standing;
   census?: { agents: number; waits: number };
 }

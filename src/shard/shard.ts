@@ -1,6 +1,7 @@
 import type { Context, Overflow } from '../detect/context.ts';
 import { createEvent, EVENT_TYPES, type Event, numberOf } from '../detect/event.ts';
 import type { Report } from '../detect/finding.ts';
+import type { Inquiry } from '../detect/standing.ts';
 import { BatchReader, END_SLACK_MS } from './batch-reader.ts';
 import { Counter, Counters } from './counters.ts';
 import { ProcessTable } from './process-table.ts';
@@ -18,7 +19,7 @@ export class Shard implements Context {
   private readonly counters: Counters;
   private readonly processes: ProcessTable;
   private readonly workflows: WorkflowTable;
-  private reports: Report[] = [];
+  private reply: Reply = { reports: [] };
   private now = 0;
   private backlogUntil = 0;
   private nextSweep = 0;
@@ -34,11 +35,10 @@ export class Shard implements Context {
   handle({ command, now, backlogUntil }: Message): Reply {
     this.now = now;
     this.backlogUntil = backlogUntil;
-    const reply: Reply = { reports: [] };
-    this.reports = reply.reports;
-    this.run(command, reply);
+    this.reply = { reports: [] };
+    this.run(command, this.reply);
     this.workflows.settle(now);
-    return reply;
+    return this.reply;
   }
 
   dueAt(arrivedAt: number): number {
@@ -51,7 +51,12 @@ export class Shard implements Context {
   }
 
   report(report: Report): void {
-    this.reports.push(report);
+    this.reply.reports.push(report);
+  }
+
+  inquire(inquiry: Inquiry): void {
+    this.reply.inquiries ??= [];
+    this.reply.inquiries.push(inquiry);
   }
 
   overflow(what: Overflow): void {
@@ -64,8 +69,12 @@ export class Shard implements Context {
       for (const { workflow, event } of command.events) this.apply(workflow, event);
     else if (command.kind === 'gap') this.workflows.distrust(command.workflows, this.now);
     else if (command.kind === 'tick') this.tick();
-    else if (command.kind === 'graph') reply.graph = this.workflows.graphOf(command.workflow, this.now);
-    else reply.census = this.workflows.census(this.now);
+    else if (command.kind === 'graph') reply.graph = this.workflows.visit(command.workflow)?.view(this.now);
+    else if (command.kind === 'vouch') this.workflows.visit(command.workflow)?.vouch(command.waits);
+    else if (command.kind === 'standing') {
+      const { workflow, detectionId, agents } = command;
+      reply.standing = this.workflows.visit(workflow)?.standingOf(detectionId, agents, this.now);
+    } else reply.census = this.workflows.census(this.now);
   }
 
   private readSpans(batch: SpanBatch, reply: Reply): void {

@@ -1,7 +1,7 @@
 import type { Context } from '../detect/context.ts';
 import type { Event } from '../detect/event.ts';
 import { NEVER } from '../detect/roster.ts';
-import type { GraphView } from '../detect/workflow.ts';
+import type { Workflow } from '../detect/workflow.ts';
 import { hashText, SECOND_SEED } from '../support/hash.ts';
 import { Recent } from '../support/recent.ts';
 import { Counter, type Counters, type FORGETTING_REASONS } from './counters.ts';
@@ -66,10 +66,10 @@ export class WorkflowTable {
     }
   }
 
-  graphOf(id: string, now: number): GraphView | undefined {
+  visit(id: string): Workflow | undefined {
     const record = this.records.get(id);
     if (record) this.touch(record);
-    return record?.wake().view(now);
+    return record?.wake();
   }
 
   census(now: number): { agents: number; waits: number } {

@@ -1,9 +1,8 @@
 import { availableParallelism } from 'node:os';
 import type { Config } from '../config/schema.ts';
 import { BlindSpots } from '../detections/blind-spots.ts';
-import type { Ledger } from '../detections/ledger.ts';
 import type { Metrics } from '../export/metrics.ts';
-import { Pool } from '../pool/pool.ts';
+import { Pool, type PoolOptions } from '../pool/pool.ts';
 import type { ShardSettings } from '../shard/protocol.ts';
 import type { Surroundings } from './outputs.ts';
 
@@ -12,6 +11,11 @@ const MAX_AUTO_WORKERS = 4;
 const TICK_MS = { least: 10, most: 100 };
 /** A pause of ours shorter than this leaves senders with no backlog to speak of. */
 const MIN_PAUSE_MS = 1000;
+
+export interface DetectorListener extends Pick<PoolOptions, 'onReports' | 'onInquiry'> {
+  /** A shard has died, with these workflows. */
+  onLoss(isLost: (workflowId: string) => boolean): void;
+}
 
 export interface Detectors {
   pool: Pool;
@@ -36,7 +40,7 @@ export function settingsOf({ detectors, limits }: Config): ShardSettings {
 /** Starts the pool of shards, and the ticks that move its time on. */
 export function startDetectors(
   config: Config,
-  ledger: Ledger,
+  listener: DetectorListener,
   metrics: Metrics,
   { clock, log }: Surroundings,
 ): Detectors {
@@ -49,16 +53,15 @@ export function startDetectors(
     attributes: config.attributes,
     blindSpots,
     clock,
-    onReports(reports) {
-      for (const report of reports) ledger.take(report);
-    },
+    onReports: listener.onReports,
+    onInquiry: listener.onInquiry,
     onCrash(shard, error) {
       log.error(
         { shard, err: error },
         'a detector thread died and was replaced; its workflows are forgotten',
       );
       metrics.shardRestarts.inc();
-      ledger.dropSuspicions((workflow) => pool.shardOf(workflow) === shard);
+      listener.onLoss((workflow) => pool.shardOf(workflow) === shard);
     },
     onOverflow: (table) => metrics.routerOverflows[table]++,
   });

@@ -1,20 +1,14 @@
 import type { Logger } from 'pino';
-import type { Config, ResolverConfig } from '../config/schema.ts';
+import type { Config } from '../config/schema.ts';
 import type { Sink } from '../detections/ledger.ts';
 import type { Backend } from '../export/backend.ts';
 import { createGrpcBackend } from '../export/grpc-backend.ts';
 import { createHttpBackend } from '../export/http-backend.ts';
 import { createLogSink } from '../export/log-sink.ts';
 import type { Metrics } from '../export/metrics.ts';
-import type { OutboxOptions } from '../export/outbox.ts';
+import type { RetryOptions } from '../export/outbox.ts';
 import { SpanSink } from '../export/span-sink.ts';
-import { type Link, ResolverChain } from '../resolve/chain.ts';
-import type { Resolver } from '../resolve/resolver.ts';
-import { Webhook } from '../resolve/webhook.ts';
 import type { Clock } from '../support/clock.ts';
-
-/** The other resolvers act through a client in the application. With none connected they fail, and the chain moves on. */
-const NO_CLIENT: Resolver = { attempt: async () => false };
 
 export interface Surroundings {
   clock: Clock;
@@ -23,7 +17,7 @@ export interface Surroundings {
   firstRetryMs: number;
 }
 
-/** Everywhere that detections go. */
+/** Where every detection goes. */
 export interface Outputs {
   sinks: Sink[];
   backend: Backend | undefined;
@@ -31,35 +25,32 @@ export interface Outputs {
   close(): Promise<void>;
 }
 
-export function createOutputs(
-  config: Config,
+export function retryOptionsOf(
+  destination: string,
   metrics: Metrics,
-  { clock, log, firstRetryMs }: Surroundings,
-): Outputs {
-  const retrying = (destination: string): Pick<OutboxOptions, 'firstRetryMs' | 'onResult'> => ({
+  { log, firstRetryMs }: Surroundings,
+): RetryOptions {
+  return {
     firstRetryMs,
     onResult(result, problem) {
       metrics.deliveries.inc({ destination, result });
       if (result === 'retried') log.warn({ destination, problem }, 'a delivery failed and will be retried');
       else if (result !== 'delivered') log.error({ destination, problem }, 'a delivery was given up');
     },
-  });
-  const linkOf = (entry: ResolverConfig): Link => ({
-    type: entry.type,
-    dryRun: entry.dry_run,
-    resolver: entry.type === 'escalate' ? new Webhook(entry, clock, retrying('webhook')) : NO_CLIENT,
-  });
+  };
+}
 
+export function createOutputs(config: Config, metrics: Metrics, surroundings: Surroundings): Outputs {
+  const { clock, log } = surroundings;
   const exporter = config.exporters?.otlp;
   const backend =
     exporter && (exporter.protocol === 'grpc' ? createGrpcBackend : createHttpBackend)(exporter);
-  const spans = backend && new SpanSink(backend, clock, retrying('otlp'));
-  const chain = new ResolverChain(config.resolvers.map(linkOf), log);
+  const spans = backend && new SpanSink(backend, clock, retryOptionsOf('otlp', metrics, surroundings));
   return {
-    sinks: [metrics.sink, createLogSink(log), ...(spans ? [spans] : []), chain],
+    sinks: [metrics.sink, createLogSink(log), ...(spans ? [spans] : [])],
     backend,
     async close() {
-      await Promise.all([spans?.drain(), chain.close()]);
+      await spans?.drain();
       await backend?.close();
     },
   };

@@ -5,6 +5,8 @@ export interface Clock {
   wall(): number;
   /** Runs `task` at intervals, telling it how late it is. Returns a function that stops it. */
   every(intervalMs: number, task: (lateMs: number) => Promise<void>): () => void;
+  /** Runs `task` once. Returns a function that calls it off. */
+  after(delayMs: number, task: () => void): () => void;
 }
 
 export const systemClock: Clock = {
@@ -18,5 +20,9 @@ export const systemClock: Clock = {
       void task(lateMs);
     }, intervalMs);
     return () => clearInterval(timer);
+  },
+  after(delayMs, task) {
+    const timer = setTimeout(task, delayMs);
+    return () => clearTimeout(timer);
   },
 };

@@ -13,7 +13,12 @@ test('its commented examples are valid', () => {
   const examples = exampleConfig()
     .match(/^# (?:\w+:| {2}.*)$/gm)
     .map((line) => line.slice(2));
-  const environment = { TANGLE_TOKEN: 't', BACKEND_KEY: 'k', WEBHOOK_SECRET: SECRET };
+  const environment = {
+    TANGLE_TOKEN: 't',
+    TANGLE_ADMIN_TOKEN: 'a',
+    BACKEND_KEY: 'k',
+    WEBHOOK_SECRET: SECRET,
+  };
   expect(parseConfig(examples.join('\n'), 'examples', environment)).toMatchObject({
     auth: { token: 't' },
     rules: { length: 2 },

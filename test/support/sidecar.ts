@@ -3,6 +3,7 @@ import { pino } from 'pino';
 import { onTestFinished } from 'vitest';
 import { parseConfig } from '../../src/config/load.ts';
 import { startSidecar } from '../../src/sidecar/sidecar.ts';
+import { manualClock } from './clock.ts';
 import { protobufRequest } from './otlp.ts';
 import { GRACE } from './pipeline.ts';
 
@@ -24,16 +25,7 @@ export const asIs = (bytes) => bytes;
 
 /** A whole sidecar on real sockets and threads, whose time passes only in `wait`. It stops with the test. */
 export async function launch(config = {}) {
-  let now = 0;
-  let tick = async () => {};
-  const clock = {
-    now: () => now,
-    wall: Date.now,
-    every(_, task) {
-      tick = task;
-      return () => {};
-    },
-  };
+  const clock = manualClock();
   const logs = [];
   const log = pino({ level: 'debug' }, { write: (line) => logs.push(JSON.parse(line)) });
   const parsed = parseConfig(JSON.stringify({ ...ON_FREE_PORTS, ...config }));
@@ -48,10 +40,7 @@ export async function launch(config = {}) {
     ...clientOf(sidecar.addresses),
     logs,
     close,
-    async wait(ms = GRACE, lateMs = 0) {
-      now += ms;
-      await tick(lateMs);
-    },
+    wait: (ms = GRACE, lateMs = 0) => clock.advance(ms, lateMs),
   };
 }
 
@@ -69,7 +58,8 @@ export function clientOf(addresses) {
     send: (spans, resource) => post('/v1/traces', protobufRequest(spans, resource)),
     rest: (path, body, headers) =>
       admin(path, { method: 'POST', body: JSON.stringify(body), headers: { ...JSON_TYPE, ...headers } }),
-    detections: async (query = 'status=all') => (await get(`/v1/detections?${query}`)).items,
+    detections: async (query) =>
+      (await get(`/v1/detections?${typeof query === 'string' ? query : 'status=all'}`)).items,
 
     async metric(series) {
       const lines = (await (await admin('/metrics')).text()).split('\n');

@@ -3,6 +3,7 @@ import type { Context } from '../context.ts';
 import type { Event } from '../event.ts';
 import { cyclicComponents } from '../graph.ts';
 import type { Agent, Roster } from '../roster.ts';
+import { clientWaitsOf, MAX_INQUIRY } from './client-waits.ts';
 import { describeDeadlock } from './describe.ts';
 import type { Wait } from './wait.ts';
 
@@ -66,6 +67,7 @@ export class Deadlocks {
       for (const wait of knot.waits) {
         if (!wait.hasStood) this.dueAt = Math.min(this.dueAt, this.context.dueAt(wait.standingSince));
       }
+      this.inquire(knot.waits);
       if (!settled.has(knot)) this.suspected.push(this.follow(knot, take(earlier, knot)));
     }
     for (const leftOver of earlier.values()) leftOver.case.close('superseded');
@@ -74,6 +76,19 @@ export class Deadlocks {
   /** A confirmed deadlock stays so: forgetting it does not free its agents. */
   abandon(): void {
     for (const deadlock of this.suspected) deadlock.case.close('retracted');
+  }
+
+  /** All are asked about whenever one is new, since only answers given after the cycle closed prove it. */
+  private inquire(waits: readonly Wait[]): void {
+    if (waits.length > MAX_INQUIRY || waits.every(({ asked, opening }) => asked === opening)) return;
+    for (const wait of waits) wait.asked = wait.opening;
+    const stated = clientWaitsOf(waits);
+    if (stated.length === 0) return;
+    this.context.inquire({
+      workflow: this.workflowId,
+      waits: stated,
+      isWhole: stated.length === waits.length,
+    });
   }
 
   /** The knot of each agent that is in one. */
@@ -110,9 +125,10 @@ export class Deadlocks {
       if (this.context.dueAt(at) <= now) this.breakups.delete(agent);
     const confirmed = this.confirmedMembers;
     let dueAt = Number.POSITIVE_INFINITY;
-    for (const { members } of new Set(proven.values())) {
+    for (const { members, waits } of new Set(proven.values())) {
       const breakup = this.breakups.get(firstOf(members));
       if (!breakup || !isWithin(members, breakup.members)) continue;
+      if (waits.some(({ standingSince }) => standingSince > breakup.at)) continue;
       if ([...members].some((agent) => confirmed.has(agent))) continue;
       for (const agent of members) proven.delete(agent);
       dueAt = Math.min(dueAt, this.context.dueAt(breakup.at));

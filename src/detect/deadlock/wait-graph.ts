@@ -2,6 +2,7 @@ import { type Context, LARGE_WORKFLOW } from '../context.ts';
 import type { Event } from '../event.ts';
 import { hasCycle } from '../graph.ts';
 import { type Agent, MAX_AGENTS, NEVER, type Roster } from '../roster.ts';
+import type { ClientWait } from '../standing.ts';
 import { Deadlocks } from './deadlocks.ts';
 import { Wait } from './wait.ts';
 
@@ -10,6 +11,8 @@ export const MAX_WAITS = 1 << 18;
 const SEARCH_BUDGET = 128;
 /** A review goes through every wait. Resting in proportion keeps one huge workflow from taking the thread. */
 const REST_MS_PER_WAIT = 0.02;
+
+const keyOf = (from: Agent, to: Agent): number => from.index * MAX_AGENTS + to.index;
 
 /** Who waits for whom in one workflow. Looks for cycles as waits open, and again in a periodic scan. */
 export class WaitGraph {
@@ -63,6 +66,15 @@ export class WaitGraph {
     this.brokenAt = Math.max(this.brokenAt, event.time);
   }
 
+  /** These waits were all open at one moment, as their clients have said. */
+  vouch(vouched: readonly ClientWait[]): void {
+    for (const { agent, target, time } of vouched) {
+      const [from, to] = [this.roster.agents.get(agent), this.roster.agents.get(target)];
+      const wait = from && to && this.waits.get(keyOf(from, to));
+      if (wait?.opening?.time === time) wait.hasStood = this.needsReview = true;
+    }
+  }
+
   settle(now: number): void {
     if (this.needsReview && this.waits.size <= LARGE_WORKFLOW) this.review(now);
   }
@@ -108,7 +120,7 @@ export class WaitGraph {
   }
 
   private waitBetween(from: Agent, to: Agent): Wait | undefined {
-    const key = from.index * MAX_AGENTS + to.index;
+    const key = keyOf(from, to);
     let wait = this.waits.get(key);
     if (wait !== undefined) return wait;
     if (this.waits.size === MAX_WAITS) {

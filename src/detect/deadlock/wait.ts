@@ -18,8 +18,10 @@ export class Wait {
   opening: Event | undefined;
   /** By our clock, since when it has been open on the strength of that event. */
   standingSince = 0;
-  /** It has been open for long enough that no span on its way can disprove it. */
+  /** No span on its way can disprove it: it has been open for long enough, or has been vouched for. */
   hasStood = false;
+  /** The opening that its client was last asked about. */
+  asked: Event | undefined;
   /** The time of the event that started the clock. */
   private timedOpening = NEVER;
   private instants: Instant[] = [];

@@ -11,7 +11,9 @@ const CREDIT_PER_HANDOFF = 32;
 /** All the handoffs from one agent to another. */
 interface Route {
   first: Event;
-  count: number;
+  /** A decorator states the very handoffs that a framework's spans imply, so the two are counted apart. */
+  stated: number;
+  implied: number;
   cycle: Episode | undefined;
 }
 
@@ -30,6 +32,8 @@ export const createHandoffGraph = (): HandoffGraph => ({
 const routeOf = (graph: HandoffGraph, from: string, to: string): Route | undefined =>
   graph.routes.get(from)?.get(to);
 
+const countOf = (route: Route | undefined): number => (route ? Math.max(route.stated, route.implied) : 0);
+
 export function observeHandoff(
   graph: HandoffGraph,
   handoff: Event,
@@ -41,15 +45,16 @@ export function observeHandoff(
   graph.credit += CREDIT_PER_HANDOFF;
   const known = routeOf(graph, from, to);
   if (known) {
-    known.count++;
-    if (known.cycle) countLap(graph, known.cycle, handoff, context);
+    const before = countOf(known);
+    known[handoff.link ? 'implied' : 'stated']++;
+    if (known.cycle && countOf(known) > before) countLap(graph, known.cycle, handoff, context);
     return;
   }
   if (graph.size === MAX_ROUTES) {
     context.overflow('handoffs');
     return;
   }
-  const route = { first: handoff, count: 1, cycle: undefined };
+  const route = { first: handoff, stated: +!handoff.link, implied: +!!handoff.link, cycle: undefined };
   graph.routes.set(from, (graph.routes.get(from) ?? new Map()).set(to, route));
   graph.size++;
 
@@ -124,7 +129,7 @@ function countLap(graph: HandoffGraph, cycle: Episode, handoff: Event, context: 
   const { agent: from, target: to } = handoff;
   const before = cycle.laps;
   if (isRing(cycle)) cycle.laps += +(to === cycle.trigger.target);
-  else cycle.laps = Math.min(routeOf(graph, from, to)?.count ?? 0, routeOf(graph, to, from)?.count ?? 0);
+  else cycle.laps = Math.min(countOf(routeOf(graph, from, to)), countOf(routeOf(graph, to, from)));
   const { minLaps } = context.settings;
   if (before < minLaps && cycle.laps >= minLaps) cycle.provenAt = handoff.arrivedAt;
 }

@@ -34,6 +34,10 @@ export class LoopCases {
     return this.loops.length > 0;
   }
 
+  episodeOf(detectionId: string): Episode | undefined {
+    return this.loops.find((loop) => loop.case.id === detectionId)?.episode;
+  }
+
   review(episodes: readonly Episode[], hints: NameHints, now: number): void {
     const unmatched = new Set(this.loops);
     const byEpisode = new Map(this.loops.map((loop) => [loop.episode, loop]));

@@ -29,8 +29,8 @@ export function membersOf(sighting: Event, stretch: readonly Event[]): Set<strin
     else neighbours.set(from, [to]);
   };
   const turnTakers = new Set<string>();
-  for (const { type, agent, target } of stretch) {
-    if (type === 'step' || type === 'prompt') turnTakers.add(agent);
+  for (const { step, agent, target } of stretch) {
+    if (step) turnTakers.add(agent);
     else if (target !== '') {
       link(agent, target);
       link(target, agent);

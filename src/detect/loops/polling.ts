@@ -13,7 +13,11 @@ export function isPolling(lap: readonly Event[], beatMs: number): boolean {
   const [only] = lap;
   if (lap.length === 1 && only?.step?.kind === 'model' && !only.step.asked)
     return beatMs - (only.time - only.step.start) >= SLOW_BEAT_MS;
-  const isPlainCode = lap.every(({ step }) => step?.kind === 'node');
+  if (lap.some(({ type, step }) => type === 'send' && step?.outcome === 'pending')) return true;
+  // A decorated node may well be calling a model that nothing traces, and such laps are slow anyway.
+  const isPlainCode = lap.every(
+    ({ type, step }) => step?.kind === 'node' && (type !== 'send' || lap.length === 1),
+  );
   const calls = isPlainCode
     ? lap
     : lap.filter(({ step }) => step?.kind === 'tool' && step.outcome !== 'transfer');

@@ -84,14 +84,17 @@ function countTwins(step: Event, steps: readonly Event[], window: number): numbe
   return twins;
 }
 
-/** A node that only passes on what its own call produced would take up the window twice. */
-function isEcho({ step, agent, digest }: Event, steps: readonly Event[]): boolean {
-  if (step?.kind !== 'node' && step?.kind !== 'tool_node') return false;
-  return steps.some(
-    (call) =>
-      call.step?.round === step.round &&
-      (step.kind === 'tool_node'
-        ? call.step.kind === 'tool'
-        : call.step.kind === 'model' && call.step.ownDigest === digest && call.agent === agent),
-  );
+/**
+ * A node that only passes on what its own call produced would take up the window twice. So would one
+ * that its decorator has already told of.
+ */
+function isEcho({ type, step, agent, digest }: Event, steps: readonly Event[]): boolean {
+  if (type === 'send' || (step?.kind !== 'node' && step?.kind !== 'tool_node')) return false;
+  return steps.some((call) => {
+    if (call.step?.round !== step.round) return false;
+    if (call.type === 'send') return call.agent === agent || agent === '';
+    return step.kind === 'tool_node'
+      ? call.step.kind === 'tool'
+      : call.step.kind === 'model' && call.step.ownDigest === digest && call.agent === agent;
+  });
 }

@@ -64,6 +64,10 @@ export class Timeline {
     return this.state === undefined ? this.restUntil : Number.NEGATIVE_INFINITY;
   }
 
+  episodeOf(detectionId: string): Episode | undefined {
+    return this.cases?.episodeOf(detectionId);
+  }
+
   add(event: Event): void {
     const { events, checkpoint } = this;
     if (checkpoint && !areTied(event, checkpoint.last) && compareEvents(event, checkpoint.last) < 0) {
@@ -85,7 +89,7 @@ export class Timeline {
       this.digestBits |= bit;
     }
     if (event.type === 'handoff' || event.link?.role === 'agent') this.handoffs++;
-    if (event.link) this.extraBytes += extraBytesOf(event);
+    if (event.link || event.step) this.extraBytes += extraBytesOf(event);
     this.hints.take(event);
     // Most workflows repeat too little to hold a loop, and are never replayed.
     const repeats = Math.max(this.repeats, this.steps.calls - 1, this.steps.others - 1);

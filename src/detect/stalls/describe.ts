@@ -3,7 +3,12 @@ import { anchorOf, type Finding, listNames, MAX_EVIDENCE, timestampOf } from '..
 
 const MAX_CLAUSES = 3;
 
-const toolOf = ({ type, label }: Event): string | null => (type === 'request' ? label : null);
+function kindOf({ type, link }: Event): 'wait' | 'tool_call' | 'model_call' | 'span' | 'turn' {
+  if (type !== 'span_open') return type === 'wait_for' ? 'wait' : type === 'request' ? 'tool_call' : 'turn';
+  return link?.role === 'tool' ? 'tool_call' : link?.role === 'model' ? 'model_call' : 'span';
+}
+
+const toolOf = (event: Event): string | null => (kindOf(event) === 'tool_call' ? event.label : null);
 const nameOf = (event: Event): string =>
   isNamed(event) ? event.agent : (toolOf(event) ?? shownName(UNNAMED));
 
@@ -25,10 +30,11 @@ export function describeStall(pending: readonly Event[], isProcessAlive: boolean
     summary: `Since ${since}, ${listNames(shown)}.${isProcessAlive ? '' : doubtOf(last)}`,
     evidence: pending.slice(0, MAX_EVIDENCE).map((event) => ({
       agent: isNamed(event) ? event.agent : null,
-      pending: event.type === 'wait_for' ? 'wait' : event.type === 'request' ? 'tool_call' : 'turn',
+      pending: kindOf(event),
       waits_for: event.target || null,
       tool: toolOf(event),
       resource: (event.type === 'wait_for' && event.label) || null,
+      ...(event.type === 'span_open' && { span: event.label }),
       since: timestampOf(event),
     })),
     anchor: anchorOf(last),
@@ -43,7 +49,10 @@ const doubtOf = ({ source }: Event): string =>
 function clauseOf(event: Event): string {
   const who = isNamed(event) ? event.agent : 'an unnamed agent';
   if (event.target !== '') return `${who} has been waiting for ${event.target}`;
-  if (event.type === 'request') return `${who} has been waiting for the tool ${event.label}`;
+  const kind = kindOf(event);
+  if (kind === 'tool_call') return `${who} has been waiting for the tool ${event.label}`;
+  if (kind === 'model_call') return `${who} has been waiting for the model call ${event.label}`;
+  if (kind === 'span') return `${who} has been waiting for ${event.label}`;
   if (event.type === 'turn')
     return `a graph has not finished its next step${isNamed(event) ? ` after ${who}` : ''}`;
   return `${who} has not finished its turn`;

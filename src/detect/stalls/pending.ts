@@ -1,29 +1,38 @@
 import { compareEvents, type Event, isNamed } from '../event.ts';
 import type { Lineage } from '../lineage.ts';
+import { isSameTool } from '../tool-name.ts';
+
+export interface Unfinished {
+  waits: readonly Event[];
+  announced: readonly Event[];
+  requests: readonly Event[];
+  lineage: Lineage | undefined;
+}
 
 /**
- * What a silent workflow is provably in the middle of: its open waits and the tool calls that it has
- * asked for, or failing those the last step of each agent whose own span has not come, or the last
- * turn in a graph that has not ended.
+ * What a silent workflow is provably in the middle of: its open waits, with the spans announced as open
+ * or else the tool calls that it has asked for. Failing those, it is the last step of each agent whose
+ * own span has not come, or the last turn in a graph that has not ended.
  */
-export function pendingOf(
-  waits: readonly Event[],
-  requests: readonly Event[],
-  lineage: Lineage | undefined,
-  endedAt: number,
-): Event[] {
+export function pendingOf({ waits, announced, requests, lineage }: Unfinished, endedAt: number): Event[] {
+  const isLive = ({ time }: Event): boolean => time > endedAt;
   const stated = waits.filter(({ link }) => link === undefined);
-  const awaited = [...stated, ...requests.filter(({ time }) => time > endedAt)];
+  const asked = requests.filter(isLive);
+  const steps = unfinishedSteps(lineage?.orphans ?? [], endedAt);
+  const open = announced.filter(isLive).map((span) => withAgent(span, asked, steps));
   const turn = lineage?.openTurn;
-  const tiers = [
-    awaited,
-    unfinishedSteps(lineage?.orphans ?? [], endedAt),
-    turn && turn.time > endedAt ? [turn] : [],
-  ];
+  const tiers = [[...stated, ...(open.length > 0 ? open : asked)], steps, turn && isLive(turn) ? [turn] : []];
   const pending = tiers.find((tier) => tier.length > 0) ?? [];
   const keyOf = ({ agent, label, target, link }: Event): string =>
     JSON.stringify([agent, label, target, link?.lane]);
   return [...new Map(pending.map((event) => [keyOf(event), event])).values()].sort(compareEvents);
+}
+
+/** An open span seldom names its agent. The request for it does, or else the only agent that is at work. */
+function withAgent(span: Event, requests: readonly Event[], steps: readonly Event[]): Event {
+  if (isNamed(span)) return span;
+  const request = requests.find(({ label }) => isSameTool(label, span.label));
+  return { ...span, agent: (request ?? (steps.length === 1 ? steps[0] : undefined))?.agent ?? '' };
 }
 
 function unfinishedSteps(orphans: Iterable<readonly Event[]>, endedAt: number): Event[] {

@@ -1,0 +1,51 @@
+import type { Event } from './event.ts';
+import type { Member } from './standing.ts';
+
+const MAX_CLIENTS = 64;
+const MAX_NODES = 256;
+
+interface Hosted {
+  client: string;
+  /** The times of its own first and latest events. To be named by another is not to have joined. */
+  firstAt: number;
+  latestAt: number;
+}
+
+/** Which clients host a workflow's agents, and what they call them. */
+export class Hosts {
+  readonly clients = new Set<string>();
+  private readonly agents = new Map<string, Hosted>();
+  /** From the name in a framework's spans to the one that a decorator gives. */
+  private readonly names = new Map<string, string>();
+
+  get size(): number {
+    return this.agents.size + this.names.size;
+  }
+
+  /** Takes an event that `client` sent, once its agent is on the roster. */
+  note({ type, agent, label, time }: Event, client: string): void {
+    if (this.clients.size < MAX_CLIENTS) this.clients.add(client);
+    // Whoever sees an agent finish may say so.
+    if (agent === '' || type === 'complete' || type === 'cancel') return;
+    const isRenamed = type === 'register' && label !== '' && label !== agent;
+    if (isRenamed && this.names.size < MAX_NODES) this.names.set(label, agent);
+    const hosted = this.agents.get(agent) ?? { client, firstAt: time, latestAt: time };
+    this.agents.set(agent, hosted);
+    hosted.firstAt = Math.min(hosted.firstAt, time);
+    hosted.latestAt = Math.max(hosted.latestAt, time);
+    if (time === hosted.latestAt) hosted.client = client;
+  }
+
+  /** Makes one agent of a decorated node and its framework's spans, which come later than its own events. */
+  rename(event: Event): void {
+    if (event.link && !event.source.client) event.agent = this.names.get(event.agent) ?? event.agent;
+  }
+
+  /** In the order in which they joined, which `joinedAt` gives for those that no client hosts. */
+  membersOf(agents: readonly string[], joinedAt: (agent: string) => number): Member[] {
+    const timeOf = (agent: string): number => this.agents.get(agent)?.firstAt ?? joinedAt(agent);
+    return agents
+      .toSorted((a, b) => timeOf(a) - timeOf(b))
+      .map((agent) => ({ agent, client: this.agents.get(agent)?.client ?? null }));
+  }
+}

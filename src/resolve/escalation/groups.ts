@@ -1,0 +1,163 @@
+import { LRUCache } from 'lru-cache';
+import { SEVERITIES, type Severity } from '../../detect/finding.ts';
+import type { Detection } from '../../detections/detection.ts';
+import { digestOf } from '../../dialects/content/digest.ts';
+import type { Attempt } from '../../export/outbox.ts';
+import type { Clock } from '../../support/clock.ts';
+import type { Endpoint } from './endpoint.ts';
+import type { Notifier } from './notifier.ts';
+
+/** Agents with a run's id in their names would give each detection a group of its own. */
+const MAX_BUSY_GROUPS = 20;
+const MAX_MEMBERS = 100_000;
+const MAX_DOUBLINGS = 4;
+const MIXED = 'mixed';
+
+/** What a message says of a failure group. */
+export interface GroupView {
+  key: string;
+  /** It holds whatever came while too many other groups were busy. */
+  isMixed: boolean;
+  latest: Detection;
+  severity: Severity;
+  open: number;
+  total: number;
+}
+
+interface Group extends GroupView {
+  /** The last message said that something was open. */
+  isFiring: boolean;
+  hasCleared: boolean;
+  hasNews: boolean;
+  doublings: number;
+  /** Set while the group must keep quiet. */
+  stopTimer: (() => void) | undefined;
+  /** Its messages go in turn. This is the last, until it has gone. */
+  outstanding: Promise<Attempt> | undefined;
+  /** How the latest attempt went. It stands for the members that are only counted. */
+  health: Promise<Attempt>;
+}
+
+/**
+ * Sends one message for all the workflows that are stuck in one way. That a group is stuck is told at
+ * once, and so is its first recovery. Changes in its count are told at intervals that grow.
+ */
+export class Groups implements Notifier {
+  private readonly groups = new Map<string, Group>();
+  private readonly members = new LRUCache<string, Group>({
+    maxSize: MAX_MEMBERS,
+    sizeCalculation: () => 1,
+    dispose: (group) => this.leave(group),
+  });
+  private busyCount = 0;
+  private readonly endpoint: Endpoint;
+  private readonly compose: (group: GroupView) => object;
+  private readonly intervalMs: number;
+  private readonly clock: Clock;
+
+  constructor(endpoint: Endpoint, compose: Groups['compose'], intervalMs: number, clock: Clock) {
+    this.endpoint = endpoint;
+    this.compose = compose;
+    this.intervalMs = intervalMs;
+    this.clock = clock;
+  }
+
+  raise(detection: Detection): Promise<Attempt> {
+    const known = this.members.get(detection.id);
+    const group = known ?? this.groupFor(detection);
+    if (known === undefined) {
+      group.open++;
+      group.total++;
+      this.members.set(detection.id, group);
+    }
+    const isWorse = SEVERITIES.indexOf(detection.severity) > SEVERITIES.indexOf(group.severity);
+    if (isWorse) group.severity = detection.severity;
+    group.latest = detection;
+    this.note(group, isWorse || !group.isFiring);
+    return group.health;
+  }
+
+  clear({ id }: Detection): void {
+    this.members.delete(id);
+  }
+
+  stop(): void {
+    for (const group of this.groups.values()) {
+      group.stopTimer?.();
+      if (group.hasNews) this.send(group);
+    }
+  }
+
+  private groupFor(detection: Detection): Group {
+    const own = digestOf(
+      JSON.stringify([detection.service, detection.environment, detection.signature]),
+    ).toString(16);
+    const key = this.groups.has(own) || this.busyCount < MAX_BUSY_GROUPS ? own : MIXED;
+    const group = this.groups.get(key) ?? createGroup(key, detection);
+    this.groups.set(key, group);
+    return group;
+  }
+
+  private leave(group: Group): void {
+    group.open--;
+    const isFirstRecovery = group.open === 0 && !group.hasCleared;
+    group.hasCleared ||= isFirstRecovery;
+    this.note(group, isFirstRecovery);
+  }
+
+  private note(group: Group, isUrgent: boolean): void {
+    group.hasNews = true;
+    if (isUrgent || group.stopTimer === undefined) this.tell(group);
+  }
+
+  private tell(group: Group): void {
+    this.send(group);
+    if (group.stopTimer === undefined) this.rest(group);
+  }
+
+  private send(group: Group): void {
+    const { outstanding: earlier, health } = group;
+    const call = { body: JSON.stringify(this.compose(group)) };
+    const { first, done } = this.endpoint.deliver(() => call, earlier);
+    group.hasNews = false;
+    group.isFiring = group.open > 0;
+    group.outstanding = done;
+    // The chain must not wait behind a message that is being retried.
+    group.health = earlier ? health.then((last) => (last.kind === 'delivered' ? first : last)) : first;
+    void done.then(() => {
+      if (group.outstanding !== done) return;
+      group.outstanding = undefined;
+      group.health = done;
+    });
+  }
+
+  private rest(group: Group): void {
+    this.busyCount++;
+    group.stopTimer = this.clock.after(this.intervalMs * 2 ** group.doublings, () => {
+      this.busyCount--;
+      group.stopTimer = undefined;
+      group.doublings = group.hasNews ? Math.min(group.doublings + 1, MAX_DOUBLINGS) : 0;
+      if (group.hasNews) this.tell(group);
+      else if (group.outstanding) this.rest(group);
+      else if (group.open === 0) this.groups.delete(group.key);
+    });
+  }
+}
+
+function createGroup(key: string, latest: Detection): Group {
+  return {
+    key,
+    isMixed: key === MIXED,
+    latest,
+    severity: latest.severity,
+    open: 0,
+    total: 0,
+    isFiring: false,
+    hasCleared: false,
+    hasNews: false,
+    doublings: 0,
+    stopTimer: undefined,
+    outstanding: undefined,
+    health: Promise.resolve({ kind: 'delivered' }),
+  };
+}

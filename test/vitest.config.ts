@@ -5,6 +5,7 @@ const shared = {
   root: fileURLToPath(new URL('.', import.meta.url)),
   testTimeout: 60_000,
   hookTimeout: 60_000,
+  expect: { poll: { timeout: 20_000, interval: 10 } },
 };
 
 export default defineConfig({

@@ -5,12 +5,9 @@ import { context, trace } from '@opentelemetry/api';
 import { AsyncLocalStorageContextManager } from '@opentelemetry/context-async-hooks';
 import { resourceFromAttributes } from '@opentelemetry/resources';
 import { BatchSpanProcessor, type SpanExporter, TracerProvider } from '@opentelemetry/sdk-trace';
+import './no-langsmith.ts';
 
 export function startTracing(exporter: SpanExporter): TracerProvider {
-  // Otherwise a key in the environment would send this run to LangSmith too.
-  for (const prefix of ['LANGSMITH', 'LANGCHAIN']) {
-    process.env[`${prefix}_TRACING`] = process.env[`${prefix}_TRACING_V2`] = 'false';
-  }
   const provider = new TracerProvider({
     resource: resourceFromAttributes({ 'service.name': 'release-notes' }),
     // A long history would otherwise crowd a model's answer out of its span.

@@ -1,0 +1,165 @@
+"""What this process hosts. Everything here is used under the event log's lock."""
+
+from collections import OrderedDict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from opentelemetry.context import Context
+
+from ._cancellation import TangleCancelledError
+from ._events import Attributes, EventLog, Stamp, derived_parent
+from ._scopes import Scope
+
+# Beyond this many agents, the workflows used longest ago are forgotten.
+MAX_IDLE_AGENTS = 20_000
+# Busy ones are spared up to this many.
+MAX_BUSY_AGENTS = 200_000
+
+
+@dataclass(slots=True)
+class Wait:
+    target: str
+    since: Stamp
+    resource: str
+    # Several instances of an agent may wait for one target, which the sidecar sees as one wait.
+    holders: int = 0
+
+
+class Queued(NamedTuple):
+    """What an agent is to be told at its next turn."""
+
+    detection_id: str
+    text: str
+
+
+class Agent:
+    def __init__(self, name: str, workflow: Workflow) -> None:
+        self.name = name
+        self.workflow = workflow
+        self.scopes: set[Scope] = set()
+        self.waits: dict[str, Wait] = {}
+        # It is a node, so between its turns it can be neither interrupted nor told.
+        self.takes_turns = False
+        self.queued_cancel: Queued | None = None
+        self.queued_tiebreaker: Queued | None = None
+        self._joined: Stamp | None = None
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self.scopes or self.waits)
+
+    def emit(self, kind: str, attributes: Attributes, stamp: Stamp | None = None) -> Stamp:
+        workflow = self.workflow
+        stamp = stamp or workflow.events.stamp()
+        self._joined = self._joined or stamp
+        attributes["tangle.workflow.id"] = workflow.id
+        attributes["tangle.agent.id"] = self.name
+        workflow.parent = workflow.parent or derived_parent(workflow.id)
+        workflow.events.emit(kind, workflow.parent, attributes, stamp)
+        return stamp
+
+    def wait_for(self, target: str, resource: str = "") -> Wait:
+        since = self.emit("wait_for", {"tangle.target.agent": target, "tangle.resource": resource})
+        wait = self.waits.setdefault(target, Wait(target, since, resource))
+        wait.holders += 1
+        return wait
+
+    def enter(self, scope: Scope, targets: Sequence[str], resource: str = "") -> list[Wait]:
+        self.scopes.add(scope)
+        return [self.wait_for(target, resource) for target in targets]
+
+    def leave(self, scope: Scope, waits: Sequence[Wait]) -> None:
+        self.scopes.discard(scope)
+        for wait in waits:
+            wait.holders -= 1
+            if wait.holders == 0 and self.waits.get(wait.target) is wait:
+                self.release(wait.target)
+
+    def release(self, target: str) -> None:
+        self.waits.pop(target, None)
+        self.emit("release", {"tangle.target.agent": target})
+
+    def has_waited_since(self, target: str, sequence: int) -> bool:
+        """Whether it has been waiting without a break since the event with this number."""
+        wait = self.waits.get(target)
+        return wait is not None and wait.since.sequence <= sequence
+
+    def finish(self, kind: Literal["complete", "cancel"]) -> None:
+        self.waits.clear()
+        self.queued_cancel = self.queued_tiebreaker = None
+        self.emit(kind, {})
+
+    def interrupt(self, reason: str) -> None:
+        """Interrupts its waits if it has any, and leaves the code around them to go on."""
+        for scope in [scope for scope in self.scopes if scope.is_wait] or self.scopes:
+            scope.interrupt(self.cancellation(reason), was_waiting=bool(self.waits))
+
+    def cancellation(self, reason: str) -> TangleCancelledError:
+        return TangleCancelledError(self.workflow.id, self.name, reason)
+
+    def take_tiebreaker(self) -> str | None:
+        queued, self.queued_tiebreaker = self.queued_tiebreaker, None
+        return queued.text if queued else None
+
+    def restate(self) -> None:
+        """For a sidecar that may have missed it. A deadlocked agent would never say it again."""
+        if self.waits:
+            self.emit("register", {}, self._joined)
+        for wait in self.waits.values():
+            attributes: Attributes = {
+                "tangle.target.agent": wait.target,
+                "tangle.resource": wait.resource,
+            }
+            self.emit("wait_for", attributes, wait.since)
+
+
+class Workflow:
+    def __init__(self, workflow_id: str, events: EventLog) -> None:
+        self.id = workflow_id
+        self.events = events
+        self.agents: dict[str, Agent] = {}
+        # The span that its events go under.
+        self.parent: Context | None = None
+        # The rest is for the decorators. The agent of each node that has run:
+        self.nodes: dict[str, str] = {}
+        # For each recent graph, the last step with such a node, and whether the one before had none.
+        self.steps: dict[str, tuple[int, bool]] = {}
+        # Those that have had control since the graph last ended, in that order.
+        self.unfinished: dict[Agent, None] = {}
+
+
+class Workflows:
+    def __init__(self, events: EventLog) -> None:
+        self._events = events
+        self._workflows: OrderedDict[str, Workflow] = OrderedDict()
+        self._size = 0
+        self._tidy_at = MAX_IDLE_AGENTS
+
+    def __iter__(self) -> Iterator[Workflow]:
+        return iter(self._workflows.values())
+
+    def find(self, workflow_id: str) -> Workflow | None:
+        return self._workflows.get(workflow_id)
+
+    def agent_of(self, workflow_id: str, name: str) -> Agent:
+        if self._size > self._tidy_at:
+            self._tidy()
+        workflow = self._workflows.get(workflow_id)
+        if workflow is None:
+            workflow = self._workflows[workflow_id] = Workflow(workflow_id, self._events)
+        self._workflows.move_to_end(workflow_id)
+        if name not in workflow.agents:
+            workflow.agents[name] = Agent(name, workflow)
+            self._size += 1
+        return workflow.agents[name]
+
+    def _tidy(self) -> None:
+        for workflow in list(self):
+            if self._size <= MAX_IDLE_AGENTS // 2:
+                break
+            agents = workflow.agents.values()
+            if self._size > MAX_BUSY_AGENTS or not any(agent.is_busy for agent in agents):
+                del self._workflows[workflow.id]
+                self._size -= len(agents)
+        self._tidy_at = self._size + MAX_IDLE_AGENTS // 2

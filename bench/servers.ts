@@ -7,6 +7,7 @@ import { inProject } from './protocol.ts';
 
 const SERVERS = {
   sidecar: ['dist/cli/main.js', 'serve', '--config', inProject('bench/sidecar.yaml')],
+  cancelling: ['dist/cli/main.js', 'serve', '--config', inProject('bench/clients/sidecar.yaml')],
   stock: ['bench/stock-receiver.ts'],
 } as const;
 

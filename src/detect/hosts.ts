@@ -13,7 +13,8 @@ interface Hosted {
 
 /** Which clients host a workflow's agents, and what they call them. */
 export class Hosts {
-  readonly clients = new Set<string>();
+  /** With the process of each. */
+  readonly clients = new Map<string, number>();
   private readonly agents = new Map<string, Hosted>();
   /** From the name in a framework's spans to the one that a decorator gives. */
   private readonly names = new Map<string, string>();
@@ -23,8 +24,8 @@ export class Hosts {
   }
 
   /** Takes an event that `client` sent, once its agent is on the roster. */
-  note({ type, agent, label, time }: Event, client: string): void {
-    if (this.clients.size < MAX_CLIENTS) this.clients.add(client);
+  note({ type, agent, label, time, source }: Event, client: string): void {
+    if (this.clients.size < MAX_CLIENTS) this.clients.set(client, source.process);
     // Whoever sees an agent finish may say so.
     if (agent === '' || type === 'complete' || type === 'cancel') return;
     const isRenamed = type === 'register' && label !== '' && label !== agent;
@@ -38,7 +39,8 @@ export class Hosts {
 
   /** Makes one agent of a decorated node and its framework's spans, which come later than its own events. */
   rename(event: Event): void {
-    if (event.link && !event.source.client) event.agent = this.names.get(event.agent) ?? event.agent;
+    if ((event.link || event.step) && !event.source.client)
+      event.agent = this.names.get(event.agent) ?? event.agent;
   }
 
   /** In the order in which they joined, which `joinedAt` gives for those that no client hosts. */

@@ -82,6 +82,12 @@ export class Workflow {
     this.stall = undefined;
   }
 
+  /** It is stuck, and a client through which it could be freed was alive at this time. */
+  isWithinReach(time: number): boolean {
+    const isAlive = (process: number): boolean => this.context.lastHeardFrom(process) >= time;
+    return this.hasFindings && this.hosts?.clients.values().some(isAlive) === true;
+  }
+
   vouch(waits: readonly ClientWait[]): void {
     this.waits?.vouch(waits);
   }
@@ -94,7 +100,7 @@ export class Workflow {
     const { laps = 0, end, isSimilar } = this.timeline.episodeOf(detectionId) ?? {};
     return {
       members: this.hosts.membersOf(agents, (agent) => this.roster.agents.get(agent)?.joinedAt ?? 0),
-      clients: [...this.hosts.clients],
+      clients: [...this.hosts.clients.keys()],
       waits: clientWaitsOf(waits ?? []).slice(0, MAX_INQUIRY),
       laps,
       // A client's latest send always looks new until the span of the model call that reworded it comes.

@@ -18,6 +18,13 @@ const LOW_WATER = 0.8;
 /** A workflow sleeps as it ends, or once about this many of others' events have gone by, before its objects grow old. */
 const EVENTS_BEFORE_SLEEP = 2048;
 
+/** Allows for the time between pings, and for a client's clock. */
+const LIVENESS_SLACK_MS = 2 * 60_000;
+
+/** An operator may come to a stuck workflow hours later, and must still be able to act on it. */
+const isAttended = ({ awake, lastEventTime }: WorkflowRecord, quiet: number): boolean =>
+  awake?.isWithinReach(lastEventTime + quiet - LIVENESS_SLACK_MS) === true;
+
 /** A shard's workflows: creates them, gives each its reviews, and forgets them. */
 export class WorkflowTable {
   private readonly records = new Map<string, WorkflowRecord>();
@@ -121,7 +128,7 @@ export class WorkflowTable {
       }
       if (quiet < LINGER_GRACES * grace) continue;
       if (!record.isActive && !this.watched.has(record)) this.forget(record, 'ended');
-      else if (quiet >= idle && !record.mayStall) this.forget(record, 'idle');
+      else if (quiet >= idle && !record.mayStall && !isAttended(record, quiet)) this.forget(record, 'idle');
     }
   }
 

@@ -21,7 +21,7 @@ test('its commented examples are valid', () => {
   };
   expect(parseConfig(examples.join('\n'), 'examples', environment)).toMatchObject({
     auth: { token: 't' },
-    rules: { length: 2 },
+    rules: { length: 3 },
   });
 });
 
@@ -85,6 +85,25 @@ test.each([
   ['rules:\n  - match: {}\n    severity: loud', 'config:3: rules[0].severity: expected one of'],
   ['resolvers:\n  - type: alert\n  - type: page', 'config:3: resolvers[1].type: '],
   ['resolvers:\n  - type: escalate', 'config:2: resolvers[0].url: is required'],
+  [
+    'resolvers:\n  - { type: escalate, url: "http://x", format: teams }',
+    'config:2: resolvers[0].format: expected standard, slack',
+  ],
+  [
+    'resolvers:\n  - { type: escalate, url: "http://x", format: pagerduty }',
+    'config:2: resolvers[0].routing_key: is required',
+  ],
+  ['rules:\n  - match: {}', 'config:2: rules[0]: needs a severity, resolvers or both'],
+  [
+    'rules:\n  - match: {}\n    resolvers: [{ type: cancel_all, timeout: 2h }]',
+    'config:3: rules[0].resolvers[0].timeout: must be at most 1h',
+  ],
+  ['auth: { token: x, admin_token: x }', 'config:1: auth.admin_token: must differ from token'],
+  ['auth: {}', 'config:1: auth: expected none, or a token'],
+  [
+    'auth: { admin_token: x }\nreceivers: { otlp: { protocols: { http: { endpoint: ":4318" } } } }',
+    'beyond loopback, set auth.token',
+  ],
   ['auth:\n  tokn: x', 'config:2: auth.tokn: unknown key'],
   ['auth:\n  token: ${env:UNSET}', 'config:2: auth.token: the environment variable UNSET is not set'],
   ['auth:\n  token: ${TOKEN}', 'config:2: auth.token: write ${env:NAME}'],

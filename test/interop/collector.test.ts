@@ -1,19 +1,10 @@
-import { once } from 'node:events';
-import { createServer } from 'node:net';
 import { expect, test } from 'vitest';
+import { cancellationOf, monitorOf, never } from '../support/monitor.ts';
 import { EXPECTED, expectReportedOnce, NEWSROOM } from '../support/newsroom.ts';
 import { DEADLOCK, jsonRequest, newId, script } from '../support/otlp.ts';
-import { httpPeer } from '../support/peers.ts';
+import { freeAddress, httpPeer } from '../support/peers.ts';
 import { fileWith, inProject, start } from '../support/processes.ts';
 import { clientOf, JSON_TYPE, launch } from '../support/sidecar.ts';
-
-async function freeAddress() {
-  const server = createServer();
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  const { port } = server.address();
-  await once(server.close(), 'close');
-  return `127.0.0.1:${port}`;
-}
 
 /** With no queue, it answers only once its exporter has been answered. */
 async function startCollector(name, exporter) {
@@ -64,4 +55,12 @@ test.each([
   await sidecar.wait();
   await sidecar.close();
   expect(backend.spans().map(({ name }) => name)).toEqual(['span', 'span', 'tangle.detection']);
+});
+
+test('behind a Collector, a client takes its actions from the second URL', async () => {
+  const sidecar = await launch({ resolvers: [{ type: 'cancel_youngest' }] });
+  const collector = await startCollector('otlp_http', { endpoint: `http://${sidecar.addresses.http}` });
+  const monitor = monitorOf({ addresses: collector }, { actions: `http://${sidecar.addresses.http}` });
+  void monitor.waiting('w', 'a', 'b', never);
+  expect(await cancellationOf(monitor.waiting('w', 'b', 'a', never))).toMatchObject({ agent: 'b' });
 });

@@ -59,5 +59,13 @@ export async function grpcPeer(answer = () => null) {
   return { ...peer, url: `http://127.0.0.1:${port}` };
 }
 
+export async function freeAddress() {
+  const server = createServer();
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const { port } = server.address();
+  await once(server.close(), 'close');
+  return `127.0.0.1:${port}`;
+}
+
 export const PEERS = { 'http/protobuf': httpPeer, grpc: grpcPeer };
 export const SECRET = `whsec_${Buffer.from('a key of twenty-four bytes').toString('base64')}`;

@@ -30,11 +30,6 @@ export const DETAILS: Record<Answer['outcome'], string> = {
 /** Finds and addresses the clients behind a detection. */
 export class Reach {
   readonly witnesses: Witnesses;
-  /** An operator may come to a stuck workflow long after it has been forgotten. */
-  private readonly lastKnown = new LRUCache<string, Standing>({
-    maxSize: MAX_REMEMBERED,
-    sizeCalculation: ({ members, waits }) => 1 + ((members.length + waits.length) >> 4),
-  });
   /** By detection, the clients that may be holding something for an agent's next turn. */
   private readonly holders = new LRUCache<string, Set<string>>({
     maxSize: MAX_REMEMBERED,
@@ -50,10 +45,8 @@ export class Reach {
   }
 
   /** Undefined if no client has taken part in its workflow. */
-  async standingOf({ id, workflow_id, agents }: Detection): Promise<Standing | undefined> {
-    const standing = await this.pool.standingOf(workflow_id, id, agents);
-    if (standing) this.lastKnown.set(id, standing);
-    return standing ?? this.lastKnown.get(id);
+  standingOf({ id, workflow_id, agents }: Detection): Promise<Standing | undefined> {
+    return this.pool.standingOf(workflow_id, id, agents);
   }
 
   send(
@@ -72,6 +65,5 @@ export class Reach {
     for (const client of this.holders.get(id) ?? [])
       void this.channel.request(client, notice, { timeoutMs: NOTICE_TIMEOUT_MS });
     this.holders.delete(id);
-    this.lastKnown.delete(id);
   }
 }

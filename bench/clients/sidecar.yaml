@@ -1,0 +1,8 @@
+# The defaults, on free ports and with a cancel.
+receivers:
+  otlp:
+    protocols:
+      grpc: { endpoint: "127.0.0.1:0" }
+      http: { endpoint: "127.0.0.1:0" }
+admin: { endpoint: "127.0.0.1:0" }
+resolvers: [{ type: cancel_youngest }]

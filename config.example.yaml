@@ -41,6 +41,8 @@ detectors:
   deadlock:
     # How often changed workflows are scanned whole.
     scan_interval: 5s
+    # A cycle's age when its clients are asked to prove it; a tenth of this within one process.
+    settle: 500ms
     # Tools that block until another agent answers, and the argument that names it.
     wait_tools: []
     # wait_tools:

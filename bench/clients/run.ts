@@ -6,7 +6,7 @@ import { createInterface } from 'node:readline';
 import { inProject } from '../protocol.ts';
 import { startServer } from '../servers.ts';
 
-const DEADLOCKS = 1000;
+const DEADLOCKS = 200;
 const COMMANDS = {
   TypeScript: [process.execPath, inProject('bench/clients/peer.ts')],
   Python: [inProject('.venv/bin/python'), inProject('bench/clients/peer.py')],
@@ -24,7 +24,7 @@ function startPeer(language: Language) {
   return {
     async ask(order: string): Promise<number[]> {
       child.stdin.write(`${order}\n`);
-      return JSON.parse((await answers.next()).value);
+      return JSON.parse((await answers.next()).value as string);
     },
     stop: () => once(child.stdin.end() && child, 'exit'),
   };
@@ -57,7 +57,10 @@ row('Client', 'Node', 'Messages', 'Added to a call, µs', 'CPU with export, µs'
 row('---', '---', '---', '---', '---');
 const NODES = { TypeScript: ['async', 'waiting'], Python: ['async', 'sync', 'waiting'] };
 for (const language of LANGUAGES) {
-  for (const [kind, messages] of [...NODES[language].map((kind) => [kind, '20']), ['async', '2000']] as const)
+  for (const [kind, messages] of [
+    ...NODES[language].map((kind) => [kind, '20'] as const),
+    ['async', '2000'],
+  ] as const)
     row(language, kind, messages, ...(await peers[language].ask(`cost ${kind} ${messages}`)));
 }
 

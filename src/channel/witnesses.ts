@@ -1,10 +1,13 @@
 import { createEvent } from '../detect/event.ts';
 import type { ClientWait, Inquiry } from '../detect/standing.ts';
 import type { Pool } from '../pool/pool.ts';
+import type { Clock } from '../support/clock.ts';
 import type { Channel, RequestOptions } from './channel.ts';
 import { type Answer, referenceOf } from './protocol.ts';
 
 const PROOF_TIMEOUT_MS = 5000;
+/** No network lies between the agents of one process. */
+const SETTLE_SHARE_IN_PROCESS = 0.1;
 /** Less than a client ever leaves between two of its events. */
 const JUST_AFTER_MS = 0.001;
 
@@ -20,14 +23,25 @@ export interface Testimony {
 export class Witnesses {
   private readonly channel: Channel;
   private readonly pool: Pool;
+  private readonly clock: Clock;
+  private readonly settleMs: number;
 
-  constructor(channel: Channel, pool: Pool) {
+  constructor(channel: Channel, pool: Pool, clock: Clock, settleMs: number) {
     this.channel = channel;
     this.pool = pool;
+    this.clock = clock;
+    this.settleMs = settleMs;
   }
 
-  /** Each wait was open before we asked and when its client answered, so all were open as we asked. */
+  /**
+   * Each wait was open before we asked and when its client answered, so all were open as we asked.
+   * Asking at once would prove too much: an agent that sends its answer and then waits for the next
+   * question is truly in a cycle for as long as the answer is on its way.
+   */
   async prove({ workflow, waits, isWhole }: Inquiry): Promise<void> {
+    const isInProcess = waits.every(({ client }) => client === waits[0]?.client);
+    const delayMs = this.settleMs * (isInProcess ? SETTLE_SHARE_IN_PROCESS : 1);
+    if (delayMs > 0) await new Promise<void>((wake) => this.clock.after(delayMs, wake));
     const { open, silence } = await this.ask(workflow, waits, [], { timeoutMs: PROOF_TIMEOUT_MS });
     if (isWhole && silence === undefined) await this.pool.vouch(workflow, open);
   }

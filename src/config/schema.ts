@@ -59,6 +59,10 @@ const detectors = section({
       .duration('10ms')
       .prefault('5s')
       .describe('How often changed workflows are scanned whole.'),
+    settle: value
+      .duration('0s', '1h')
+      .prefault('500ms')
+      .describe("A cycle's age when its clients are asked to prove it; a tenth of this within one process."),
     wait_tools: z
       .array(z.strictObject({ tool: value.text, argument: value.text }))
       .prefault([])

@@ -29,7 +29,7 @@ export function startResponses(
 ): Responses {
   const { clock, log } = surroundings;
   const channel = new Channel(clock, (client) => pool.noteAlive(client));
-  const witnesses = new Witnesses(channel, pool);
+  const witnesses = new Witnesses(channel, pool, clock, config.detectors.deadlock.settle);
   const resolvers = new Resolvers(config, {
     reach: new Reach(channel, pool, witnesses),
     clock,

@@ -22,7 +22,7 @@ export const systemClock: Clock = {
     return () => clearInterval(timer);
   },
   after(delayMs, task) {
-    const timer = setTimeout(task, delayMs);
+    const timer = setTimeout(task, delayMs).unref();
     return () => clearTimeout(timer);
   },
 };

@@ -31,6 +31,16 @@ test('a wait that its client says is over is dropped, though its release never c
   expect(await sidecar.detections()).toEqual([]);
 });
 
+test('an answer that is on its way has time to arrive before anyone is asked', async () => {
+  const { sidecar, first, second } = await crosswise({ detectors: { deadlock: { settle: '500ms' } } });
+  await sidecar.wait(499);
+  await Promise.all([first.catchUp(), second.catchUp()]);
+  expect([first.received, second.received]).toEqual([[], []]);
+  await sidecar.wait(1);
+  await Promise.all([first.vouch(), second.vouch()]);
+  await expect.poll(sidecar.detections).toMatchObject([{ status: 'confirmed' }]);
+});
+
 test('a later wait of the same pair is asked about in its turn', async () => {
   const { sidecar, first, second } = await crosswise();
   await first.emit(['a wait_for b @30']);

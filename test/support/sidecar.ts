@@ -28,7 +28,9 @@ export async function launch(config = {}) {
   const clock = manualClock();
   const logs = [];
   const log = pino({ level: 'debug' }, { write: (line) => logs.push(JSON.parse(line)) });
-  const parsed = parseConfig(JSON.stringify({ ...ON_FREE_PORTS, ...config }));
+  // So that clients can prove a deadlock while the clock stands still.
+  const detectors = { ...config.detectors, deadlock: { settle: 0, ...config.detectors?.deadlock } };
+  const parsed = parseConfig(JSON.stringify({ ...ON_FREE_PORTS, ...config, detectors }));
   const sidecar = await startSidecar(parsed, { clock, log, firstRetryMs: 5 });
   let closing: Promise<void> | undefined;
   const close = () => {

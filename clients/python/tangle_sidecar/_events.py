@@ -1,17 +1,19 @@
 import threading
 import time
+from collections.abc import Callable
 from hashlib import sha256
+from random import Random
 from typing import NamedTuple
 
-from opentelemetry import trace
-from opentelemetry.context import Context
 from opentelemetry.sdk.resources import Resource
-from opentelemetry.sdk.trace import SpanLimits, SpanProcessor, TracerProvider
-from opentelemetry.sdk.trace.sampling import ALWAYS_ON
-from opentelemetry.trace import NonRecordingSpan, SpanContext, TraceFlags
+from opentelemetry.sdk.trace import ReadableSpan
+from opentelemetry.sdk.util.instrumentation import InstrumentationScope
+from opentelemetry.trace import SpanContext, TraceFlags
 
 # No two events share a time, and the sidecar has room to put one of its own between them.
 TICK_NANOS = 4000
+SAMPLED = TraceFlags(TraceFlags.SAMPLED)
+SCOPE = InstrumentationScope("tangle_sidecar")
 
 type Attributes = dict[str, str | int]
 
@@ -23,29 +25,22 @@ class Stamp(NamedTuple):
     sequence: int
 
 
-def parent_of(span: SpanContext) -> Context:
-    return trace.set_span_in_context(NonRecordingSpan(span), Context())
-
-
-def derived_parent(workflow_id: str) -> Context:
+def derived_parent(workflow_id: str) -> SpanContext:
     """For a workflow that nothing traces. Every process derives the same one."""
     digest = sha256(workflow_id.encode(errors="replace")).digest()
-    trace_id, span_id = int.from_bytes(digest[:16]), int.from_bytes(digest[16:24])
-    return parent_of(SpanContext(trace_id, span_id, True, TraceFlags(TraceFlags.SAMPLED)))
+    return SpanContext(int.from_bytes(digest[:16]), int.from_bytes(digest[16:24]), True, SAMPLED)
 
 
 class EventLog:
-    """Makes spans of events, with its own provider: the application's samples and batches."""
+    """Makes finished spans of events. A tracer would sample them, and take longer than all else."""
 
-    def __init__(self, resource: Resource, sender: SpanProcessor) -> None:
-        # It guards all that the client knows, so that events are stamped in the order of its changes.
+    def __init__(self, resource: Resource, send: Callable[[ReadableSpan], None]) -> None:
+        # It guards all that the client knows, so that events are stamped in the order of changes.
         self.lock = threading.RLock()
-        limits = SpanLimits(
-            max_span_attributes=SpanLimits.UNSET, max_span_attribute_length=SpanLimits.UNSET
-        )
-        provider = TracerProvider(ALWAYS_ON, resource, shutdown_on_exit=False, span_limits=limits)
-        provider.add_span_processor(sender)
-        self._tracer = provider.get_tracer("tangle_sidecar")
+        self._resource = resource
+        self._send = send
+        # The application may have seeded the shared generator, alike in every process.
+        self._random = Random()
         self._last = Stamp(0, 0)
 
     def stamp(self) -> Stamp:
@@ -53,10 +48,17 @@ class EventLog:
         self._last = Stamp(max(time.time_ns(), nanos + TICK_NANOS), sequence + 1)
         return self._last
 
-    def emit(self, kind: str, parent: Context, attributes: Attributes, stamp: Stamp) -> None:
+    def emit(self, kind: str, parent: SpanContext, attributes: Attributes, stamp: Stamp) -> None:
         attributes["tangle.event.type"] = kind
         attributes["tangle.event.sequence"] = stamp.sequence
-        span = self._tracer.start_span(
-            f"tangle.{kind}", parent, attributes=attributes, start_time=stamp.nanos
+        span = ReadableSpan(
+            f"tangle.{kind}",
+            SpanContext(parent.trace_id, self._random.getrandbits(64), False, SAMPLED),
+            parent,
+            self._resource,
+            attributes,
+            start_time=stamp.nanos,
+            end_time=self._last.nanos,
+            instrumentation_scope=SCOPE,
         )
-        span.end(self._last.nanos)
+        self._send(span)

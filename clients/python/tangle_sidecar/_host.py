@@ -10,7 +10,7 @@ from opentelemetry.sdk.resources import Resource
 from opentelemetry.trace import SpanContext
 
 from ._actions import Actions, OnCancel, OnDetection
-from ._events import EventLog, parent_of
+from ._events import EventLog
 from ._open_spans import OpenSpanProcessor
 from ._sender import Sender
 from ._streams import Streams
@@ -50,7 +50,7 @@ class Host:
         self._processors = processors
         self._sender = Sender(_url_of(settings.endpoint, "/v1/traces"), headers, self._restate)
         self.events = EventLog(
-            Resource.create({"tangle.client.id": client_id, **service}), self._sender
+            Resource.create({"tangle.client.id": client_id, **service}), self._sender.send
         )
         self.lock = self.events.lock
         self.workflows = Workflows(self.events)
@@ -71,7 +71,7 @@ class Host:
         self._actions.loop = asyncio._get_running_loop() or self._actions.loop
         around = span or trace.get_current_span().get_span_context()
         if around.is_valid:
-            agent.workflow.parent = parent_of(around)
+            agent.workflow.parent = around
             for processor in self._processors:
                 processor.adopt(around.span_id, agent.workflow.id)
         return agent
@@ -79,7 +79,7 @@ class Host:
     def close(self) -> None:
         for processor in self._processors:
             processor.shutdown()
-        self._sender.shutdown()
+        self._sender.close()
         self._streams.close()
         self._actions.close()
 

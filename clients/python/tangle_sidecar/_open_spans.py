@@ -8,7 +8,7 @@ from typing import override
 from opentelemetry.context import Context
 from opentelemetry.sdk.trace import ReadableSpan, Span, SpanProcessor
 
-from ._events import Attributes, EventLog, Stamp, parent_of
+from ._events import Attributes, EventLog, Stamp
 from ._scopes import current_scope
 
 MAX_OPEN = 50_000
@@ -154,9 +154,7 @@ class OpenSpanProcessor(SpanProcessor):
         now = events.stamp()
         if entry.workflow_id:
             attributes[WORKFLOW_ID] = entry.workflow_id
-        events.emit(
-            kind, parent_of(entry.span.context), attributes, Stamp(nanos or now.nanos, now.sequence)
-        )
+        events.emit(kind, entry.span.context, attributes, Stamp(nanos or now.nanos, now.sequence))
 
 
 def _culprit_of(leaf: Entry) -> Entry | None:

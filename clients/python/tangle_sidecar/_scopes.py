@@ -6,8 +6,11 @@ from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from contextvars import ContextVar, copy_context
+from functools import partial
+from queue import SimpleQueue
 
 from ._cancellation import TangleCancelledError
+from ._threads import run_aside
 
 _current: ContextVar[Scope | None] = ContextVar("tangle_scope", default=None)
 
@@ -69,11 +72,11 @@ class ThreadScope(Scope):
         self, workflow_id: str, agent: str, *, is_wait: bool, last_words: float = 0
     ) -> None:
         super().__init__(workflow_id, agent, is_wait=is_wait, last_words=last_words)
-        self._woken = threading.Event()
+        self._woken: SimpleQueue[None] = SimpleQueue()
 
     def interrupt(self, error: TangleCancelledError, *, was_waiting: bool) -> None:
         super().interrupt(error, was_waiting=was_waiting)
-        self._woken.set()
+        self._woken.put(None)
 
     def run[T](self, work: Callable[[], T]) -> T:
         outcome: Future[T] = Future()
@@ -84,12 +87,10 @@ class ThreadScope(Scope):
                 outcome.set_result(run_here(work))
             except BaseException as failure:  # noqa: BLE001
                 outcome.set_exception(failure)
-            self._woken.set()
+            self._woken.put(None)
 
-        threading.Thread(
-            target=settle, name="tangle-wait", daemon=True, context=copy_context()
-        ).start()
-        self._woken.wait()
+        run_aside(partial(copy_context().run, settle))
+        self._woken.get()
         if self.error:
             try:
                 outcome.exception(self._last_words)

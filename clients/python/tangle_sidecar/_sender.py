@@ -4,12 +4,11 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from typing import override
 
 import requests
 from opentelemetry import context
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
-from opentelemetry.sdk.trace import ReadableSpan, SpanProcessor
+from opentelemetry.sdk.trace import ReadableSpan
 from opentelemetry.sdk.trace.export import SpanExporter, SpanExportResult
 from opentelemetry.util.re import parse_env_headers
 
@@ -18,13 +17,15 @@ from ._outage import Outage
 MAX_QUEUED = 8192
 MAX_RETRIED = 1024
 RETRY_SECONDS = 1
+# Lets the call that emitted an event finish before an export takes the interpreter from it.
+LINGER_SECONDS = 0.005
 # The sidecar knows a span that comes again for five minutes.
 RETRY_FOR_NANOS = 240 * 10**9
 # Also the longest that closing waits for a sidecar that does not answer.
 EXPORT_TIMEOUT_SECONDS = 2
 
 
-class Sender(SpanProcessor):
+class Sender:
     """Exports each event at once, with any others that are waiting.
 
     A failed request's events go with the next one and never ahead of it: a sidecar whose backend
@@ -52,15 +53,13 @@ class Sender(SpanProcessor):
         logging.getLogger(OTLPSpanExporter.__module__).addFilter(self._keep_problem)
         self._thread.start()
 
-    @override
-    def on_end(self, span: ReadableSpan) -> None:
+    def send(self, span: ReadableSpan) -> None:
         self._has_gap |= len(self._queue) == MAX_QUEUED
         self._queue.append(span)
         if not self._has_work.is_set():
             self._has_work.set()
 
-    @override
-    def shutdown(self) -> None:
+    def close(self) -> None:
         self._closing.set()
         self._has_work.set()
         self._thread.join(EXPORT_TIMEOUT_SECONDS)
@@ -69,10 +68,9 @@ class Sender(SpanProcessor):
         context.attach(context.set_value(context._SUPPRESS_INSTRUMENTATION_KEY, True))
         failed: list[ReadableSpan] = []
         while not self._closing.is_set():
-            if failed:
-                self._closing.wait(RETRY_SECONDS)
-            else:
+            if not failed:
                 self._has_work.wait()
+            self._closing.wait(RETRY_SECONDS if failed else LINGER_SECONDS)
             self._has_work.clear()
             failed = self._export(failed)
         self._export([])

@@ -1,11 +1,11 @@
 import json
-import random
 import socket
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
+from random import Random
 
 from websockets.exceptions import ConnectionClosed, WebSocketException
 from websockets.sync.client import ClientConnection, connect
@@ -84,7 +84,7 @@ class Streams:
             except (OSError, ValueError, LookupError, RuntimeError, WebSocketException) as error:
                 self._note_failure(error)
             is_late = True
-            self._closed.wait(delay * random.uniform(0.5, 1))
+            self._closed.wait(delay * Random().uniform(0.5, 1))
             delay = min(2 * delay, MAX_RETRY_SECONDS)
 
     def _connect(self, address: str) -> ClientConnection:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from opentelemetry.context import Context
+from opentelemetry.trace import SpanContext
 
 from ._cancellation import TangleCancelledError
 from ._events import Attributes, EventLog, Stamp, derived_parent
@@ -120,7 +120,7 @@ class Workflow:
         self.events = events
         self.agents: dict[str, Agent] = {}
         # The span that its events go under.
-        self.parent: Context | None = None
+        self.parent: SpanContext | None = None
         # The rest is for the decorators. The agent of each node that has run:
         self.nodes: dict[str, str] = {}
         # For each recent graph, the last step with such a node, and whether the one before had none.

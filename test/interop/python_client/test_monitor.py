@@ -95,7 +95,7 @@ def test_a_wait_whose_release_is_lost_is_not_cancelled_for(launch, connect):
     late, prompt = (connect(sidecar.endpoint, on_cancel=cancels.append) for _ in range(2))
     late.wait_for("w", "a", "b")
     sidecar.until(lambda: sidecar.get("/v1/stats")["graph_edges"])
-    late._host._sender.shutdown()
+    late._host._sender.close()
     late.release("w", "a", "b")
     prompt.wait_for("w", "b", "a")
     sidecar.until(lambda: sidecar.get("/v1/stats")["suspicions_dropped"])

@@ -21,6 +21,8 @@ const DERIVED_TYPES = [
   'turn',
   /** The run is over. */
   'end',
+  /** So is one trace of a workflow that may go on in others. */
+  'trace_end',
   /** A span around steps has ended. */
   'scope',
   /** A model was given something. */

@@ -15,6 +15,8 @@ import type { ClientWait, Standing } from './standing.ts';
 /** Rough sizes on the heap, for keeping within the memory limit. */
 const BYTES = { workflow: 1200, agent: 200, wait: 600, linkedSpan: 300 };
 
+const MAX_TRACE_ENDS = 64;
+
 export interface GraphView {
   nodes: string[];
   edges: { from_agent: string; to_agent: string; resource: string }[];
@@ -29,6 +31,7 @@ export class Workflow {
   private waits: WaitGraph | undefined;
   private tree: { lineage: Lineage; calls: OpenCalls } | undefined;
   private announced: OpenSpans | undefined;
+  private traceEnds: Event[] | undefined;
   private hosts: Hosts | undefined;
   private stall: Stall | undefined;
   private readonly context: Context;
@@ -137,6 +140,7 @@ export class Workflow {
       announced: this.announced?.open ?? [],
       requests: calls?.requests ?? [],
       lineage,
+      traceEnds: this.traceEnds ?? [],
     };
     const pending = pendingOf(unfinished, this.roster.endedAt);
     if (pending.length > 0) this.stall = new Stall(this.id, pending, since, this.context);
@@ -202,6 +206,9 @@ export class Workflow {
     if (type === 'end') {
       this.roster.endedAt = Math.max(this.roster.endedAt, event.time);
       this.waits?.noteBreak(event);
+      this.tree?.calls.observe(event);
+    } else if (type === 'trace_end') {
+      this.traceEnds = [...(this.traceEnds?.slice(1 - MAX_TRACE_ENDS) ?? []), event];
       this.tree?.calls.observe(event);
     } else if (event.agent !== '' && type !== 'request' && !this.applyToAgents(event)) return false;
     const isAside =

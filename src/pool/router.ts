@@ -1,3 +1,4 @@
+import { CLIENT_ID } from '../dialects/client.ts';
 import { MAX_NAME_LENGTH } from '../dialects/dialect.ts';
 import { EVENT_TYPE, WORKFLOW_ID } from '../dialects/explicit.ts';
 import { FRAMEWORKS } from '../dialects/registry.ts';
@@ -41,7 +42,7 @@ function idOf(span: SpanCursor): string | undefined {
 
 /** Decides each span's workflow and shard, and writes them into its row. */
 export class Router {
-  /** From a trace to its workflow. The first decision stands, so that a trace's spans stay together. */
+  /** From a trace to its workflow. The first id stands, so that a trace's spans stay together. */
   private readonly aliases: Recent<string>;
   /** When traces ended of which nothing else has been of interest. Most never will be, and cost no shard a thing. */
   private readonly earlyRoots: Recent<number>;
@@ -90,6 +91,12 @@ export class Router {
     if (alias === undefined) this.aliases.set(high, low, id);
     // An id that is only on the root comes too late: the root must end the workflow that its spans went to.
     else if (alias === ITSELF && span.isRoot && span.is(Flag.Marked) && !span.has(EVENT_TYPE)) return false;
+    else if (alias === ITSELF && (span.is(Flag.Framework) || span.resourceText(CLIENT_ID) !== undefined)) {
+      // The run has learnt its id late. Split between two workflows, it would look unfinished in both.
+      this.aliases.set(high, low, id);
+      routes.earlyEnds.push({ workflow: span.traceId, time: span.endTime + RETRY_HORIZON_MS });
+      this.indexOf(span.traceId, routes);
+    }
     this.assign(span, id, routes);
     return true;
   }
@@ -101,7 +108,7 @@ export class Router {
     const low = span.traceHash(SECOND_SEED);
     const alias = this.aliases.get(high, low);
     if (alias !== undefined && alias !== ITSELF) {
-      if (isMarked) this.assign(span, alias, routes);
+      this.assign(span, alias, routes);
       return;
     }
     if (alias === undefined && !isMarked) {
@@ -118,14 +125,19 @@ export class Router {
     this.assign(span, traceId, routes);
   }
 
-  private assign(span: SpanCursor, workflow: string, { indexes, workflows, shards }: Routes): void {
+  private assign(span: SpanCursor, workflow: string, routes: Routes): void {
+    const index = this.indexOf(workflow, routes);
+    span.set(Column.Workflow, index);
+    span.set(Column.Shard, (routes.shards[index] as number) + 1);
+  }
+
+  private indexOf(workflow: string, { indexes, workflows, shards }: Routes): number {
     let index = indexes.get(workflow);
     if (index === undefined) {
       index = workflows.push(workflow) - 1;
       indexes.set(workflow, index);
       shards.push(this.shardOf(workflow));
     }
-    span.set(Column.Workflow, index);
-    span.set(Column.Shard, (shards[index] as number) + 1);
+    return index;
   }
 }

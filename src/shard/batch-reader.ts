@@ -76,10 +76,10 @@ export class BatchReader implements EventSink {
   }
 
   endRun(name: string): void {
-    // A workflow with an id of its own may go on in another trace.
-    if (this.hasEnded || !this.span.is(Flag.OwnTrace)) return;
+    if (this.hasEnded) return;
     this.hasEnded = true;
-    const event = this.create('end', this.span.endTime + END_SLACK_MS, '');
+    const type = this.span.is(Flag.OwnTrace) ? 'end' : 'trace_end';
+    const event = this.create(type, this.span.endTime + END_SLACK_MS, '');
     event.label = name;
     this.emit(event);
   }

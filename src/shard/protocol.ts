@@ -28,7 +28,7 @@ export interface SpanBatch {
   rows: Int32Array;
   /** The ids that the rows' `Workflow` column points into. */
   workflows: string[];
-  /** The end times of this shard's traces whose root came before any span of interest. */
+  /** The end times of this shard's traces whose root came before any span of interest, or that have moved to another workflow. */
   earlyEnds: { workflow: string; time: number }[];
 }
 

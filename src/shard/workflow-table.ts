@@ -135,7 +135,8 @@ export class WorkflowTable {
   private open(id: string, event: Event): WorkflowRecord | undefined {
     const floor = this.tombstones.get(hashText(id), hashText(id, SECOND_SEED)) ?? NEVER;
     // The application's own spans may close long after the run inside them.
-    if (event.time <= floor || (floor !== NEVER && event.type === 'scope')) return undefined;
+    const isLeftOver = floor !== NEVER && (event.type === 'scope' || event.type === 'trace_end');
+    if (event.time <= floor || isLeftOver) return undefined;
     const record = new WorkflowRecord(id, floor, this.context);
     this.records.set(id, record);
     return record;

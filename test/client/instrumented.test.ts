@@ -52,7 +52,12 @@ async function reviewLoop({ monitor, provider, sidecar }, drafts) {
   await new StateGraph(State)
     .addNode('write_node', agent('writer', drafts))
     .addNode('review_node', agent('reviewer', ['Not yet: it leaves the reader with questions.']))
-    .addEdge(START, 'write_node')
+    // Its earlier spans reach the sidecar before any node has shown the id.
+    .addNode('prepare', () => ({ messages: ['Ready.'] }))
+    .addNode('export', () => provider.forceFlush().then(() => ({})))
+    .addEdge(START, 'prepare')
+    .addEdge('prepare', 'export')
+    .addEdge('export', 'write_node')
     .addConditionalEdges(
       'write_node',
       tangleConditionalEdge(monitor, 'writer', () => 'review_node'),
@@ -65,7 +70,7 @@ async function reviewLoop({ monitor, provider, sidecar }, drafts) {
     .invoke({ tangle_workflow_id: 'w', messages: ['Go.'] });
   await monitor.close();
   await provider.forceFlush();
-  for (let round = 0; round < 3; round++) await sidecar.wait();
+  for (const ms of [10_000, 10_000, 11 * 60_000]) await sidecar.wait(ms);
   return (await sidecar.detections()).toSorted((a, b) => a.type.localeCompare(b.type));
 }
 
@@ -106,8 +111,10 @@ describe('the span processor', () => {
     const unstamped = scene.kept
       .getFinishedSpans()
       .filter(({ attributes }) => attributes['tangle.workflow.id'] !== 'w');
-    // That one has ended before any node shows the id.
-    expect(unstamped.filter(({ attributes }) => !attributes.metadata?.includes('__start__'))).toEqual([]);
+    // Those have ended before any node shows the id.
+    expect(
+      unstamped.filter(({ attributes }) => !/"(?:__start__|prepare|export)"/.test(attributes.metadata)),
+    ).toEqual([]);
   });
 
   async function hanging(...line) {

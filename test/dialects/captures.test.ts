@@ -30,3 +30,20 @@ test('no finished run is a stall for having been called from a service that send
     ).toEqual([]);
   }
 });
+
+test.each(['paused', 'tool_repeat'])(
+  'a workflow id on every span changes nothing in a run that is %s',
+  async (scenario) => {
+    const capture = await readCapture(ROOT, `agent-framework/${scenario}`);
+    const spansOnly = capture.requests.filter(({ signal }) => signal === 'traces');
+    const stamped = spansOnly.map(({ signal, body }) => {
+      const request = decode('TraceRequest', body);
+      for (const { attributes } of spansIn(request))
+        attributes.push({ key: 'tangle.workflow.id', value: { stringValue: 'w' } });
+      return { signal, body: encode('TraceRequest', request) };
+    });
+    expect(judgeCapture({ ...capture, requests: stamped })).toEqual(
+      judgeCapture({ ...capture, requests: spansOnly }),
+    );
+  },
+);

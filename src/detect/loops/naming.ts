@@ -14,7 +14,11 @@ export class NameHints {
   version = 0;
 
   take({ type, step, label, digest, agent }: Event): void {
-    if (this.run === '' && label !== '' && (type === 'end' || step?.kind === 'node')) {
+    if (
+      this.run === '' &&
+      label !== '' &&
+      (type === 'end' || type === 'trace_end' || step?.kind === 'node')
+    ) {
       this.run = label;
       this.version++;
     }

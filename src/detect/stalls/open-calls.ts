@@ -1,4 +1,4 @@
-import { type Event, UNNAMED } from '../event.ts';
+import { areInOneTrace, type Event, UNNAMED } from '../event.ts';
 import { CLOCK_SLACK_MS, type Link } from '../step.ts';
 import { isSameTool } from '../tool-name.ts';
 
@@ -12,7 +12,7 @@ function answers(event: Event, request: Event): boolean {
   // A tool may run to its end while the model's answer is still streaming.
   if (event.step?.kind === 'tool' && call !== 0 && link?.call) return call === link.call && time >= start;
   if (time + CLOCK_SLACK_MS < request.time) return false;
-  if (link === undefined) return event.type === 'end';
+  if (link === undefined) return event.type === 'end' || areInOneTrace(event, request);
   if (event.step?.kind === 'tool') {
     const isSameCaller = link.lane === lane && (event.agent === request.agent || event.agent === '');
     const isSameAgent = event.agent === request.agent && event.agent !== UNNAMED;

@@ -1,4 +1,4 @@
-import { compareEvents, type Event, isNamed } from '../event.ts';
+import { areInOneTrace, compareEvents, type Event, isNamed } from '../event.ts';
 import type { Lineage } from '../lineage.ts';
 import { isSameTool } from '../tool-name.ts';
 
@@ -7,6 +7,7 @@ export interface Unfinished {
   announced: readonly Event[];
   requests: readonly Event[];
   lineage: Lineage | undefined;
+  traceEnds: readonly Event[];
 }
 
 /**
@@ -14,11 +15,15 @@ export interface Unfinished {
  * or else the tool calls that it has asked for. Failing those, it is the last step of each agent whose
  * own span has not come, or the last turn in a graph that has not ended.
  */
-export function pendingOf({ waits, announced, requests, lineage }: Unfinished, endedAt: number): Event[] {
-  const isLive = ({ time }: Event): boolean => time > endedAt;
+export function pendingOf(
+  { waits, announced, requests, lineage, traceEnds }: Unfinished,
+  endedAt: number,
+): Event[] {
+  const isLive = (event: Event): boolean =>
+    event.time > endedAt && !traceEnds.some((end) => event.time <= end.time && areInOneTrace(event, end));
   const stated = waits.filter(({ link }) => link === undefined);
   const asked = requests.filter(isLive);
-  const steps = unfinishedSteps(lineage?.orphans ?? [], endedAt);
+  const steps = unfinishedSteps(lineage?.orphans ?? [], isLive);
   const open = announced.filter(isLive).map((span) => withAgent(span, asked, steps));
   const turn = lineage?.openTurn;
   const tiers = [[...stated, ...(open.length > 0 ? open : asked)], steps, turn && isLive(turn) ? [turn] : []];
@@ -35,10 +40,10 @@ function withAgent(span: Event, requests: readonly Event[], steps: readonly Even
   return { ...span, agent: (request ?? (steps.length === 1 ? steps[0] : undefined))?.agent ?? '' };
 }
 
-function unfinishedSteps(orphans: Iterable<readonly Event[]>, endedAt: number): Event[] {
+function unfinishedSteps(orphans: Iterable<readonly Event[]>, isLive: (event: Event) => boolean): Event[] {
   return [...orphans].flatMap((events) => {
     const steps = events
-      .filter(({ type, link, time }) => type === 'step' && link?.isEnclosed && time > endedAt)
+      .filter((event) => event.type === 'step' && event.link?.isEnclosed && isLive(event))
       .sort(compareEvents);
     const last = steps.at(-1);
     // A model call that fails takes its run down with it.

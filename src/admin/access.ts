@@ -10,6 +10,10 @@ type Check = (headers: IncomingHttpHeaders) => Refusal | undefined;
 const forbidden = (message: string): Refusal => ({ kind: 'forbidden', message });
 const CLOSED = forbidden('beyond loopback, the API needs auth.token or "auth: none"');
 const NO_ADMIN_TOKEN = forbidden('actions need auth.admin_token, since applications hold auth.token');
+const NOT_AN_OPERATOR: Refusal = {
+  kind: 'unauthenticated',
+  message: 'send auth.admin_token as "Authorization: Bearer <token>"',
+};
 const FOREIGN_HOST = forbidden('with no auth.admin_token, actions must be addressed to localhost');
 
 /** A web page can point a name of its own at loopback, and then post to us as its own origin. */
@@ -18,9 +22,9 @@ function isAddressedToLoopback({ host }: IncomingHttpHeaders): boolean {
   return url !== null && isLoopback(addressOf(url).host);
 }
 
-function needing(token: string): Check {
+function needing(token: string, refusal = UNAUTHENTICATED): Check {
   const guard = createGuard(token);
-  return ({ authorization }) => (guard(authorization) ? undefined : UNAUTHENTICATED);
+  return ({ authorization }) => (guard(authorization) ? undefined : refusal);
 }
 
 /** For each use of the admin port, why a request is refused, if it is. */
@@ -29,7 +33,7 @@ export function accessOf({ auth, admin }: Config): Record<Privilege, Check> {
   const withoutToken: Check = () => (auth === 'none' || isLoopback(admin.endpoint.host) ? undefined : CLOSED);
   const asSender = token === undefined ? withoutToken : needing(token);
   if (admin_token !== undefined) {
-    const asOperator = needing(admin_token);
+    const asOperator = needing(admin_token, NOT_AN_OPERATOR);
     return { send: (headers) => asOperator(headers) && asSender(headers), read: asOperator, act: asOperator };
   }
   const act: Check = (headers) => {

@@ -19,12 +19,20 @@ interface About {
 export type Request =
   | { type: 'check'; workflow_id: string; waits: WaitReference[] }
   | { type: 'alert'; detection: Detection }
-  | ({ type: 'cancel'; agents: string[]; waits: WaitReference[]; reason: string } & About)
+  | ({ type: 'cancel'; agents: string[]; waits: WaitReference[]; reason: string; may_queue: boolean } & About)
   | ({ type: 'tiebreaker'; agents: string[]; message: string } & About)
   | ({ type: 'resolved' } & About);
 
 /** A closed list, so that nothing that an application says is logged or passed on. */
-const ANSWERS = ['done', 'queued', 'wait_over', 'not_hosted', 'no_handler', 'failed'] as const;
+const ANSWERS = [
+  'done',
+  'queued',
+  'wait_over',
+  'not_hosted',
+  'uninterruptible',
+  'no_handler',
+  'failed',
+] as const;
 
 export const acknowledgement = z.object({
   id: z.string(),

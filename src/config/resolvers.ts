@@ -8,6 +8,10 @@ const breaking = { ...throughClient, patience: value.count(1000).prefault(3) };
 const webhook = { ...any, type: z.literal('escalate'), url: value.webUrl, headers: value.headers };
 const grouped = { ...webhook, group_interval: value.duration('1s', '1h').prefault('1m') };
 
+const alertsUrl = value.webUrl.transform((url) =>
+  url.pathname === '/' ? new URL(`/api/v2/alerts${url.search}`, url) : url,
+);
+
 const escalate = z.discriminatedUnion(
   'format',
   [
@@ -18,7 +22,7 @@ const escalate = z.discriminatedUnion(
     }),
     z.strictObject({ ...grouped, format: z.literal('slack') }),
     z.strictObject({ ...grouped, format: z.literal('pagerduty'), routing_key: value.headerValue }),
-    z.strictObject({ ...webhook, format: z.literal('alertmanager') }),
+    z.strictObject({ ...webhook, format: z.literal('alertmanager'), url: alertsUrl }),
   ],
   { error: 'expected standard, slack, pagerduty or alertmanager' },
 );

@@ -15,6 +15,7 @@ interface Hosted {
 export class Hosts {
   /** With the process of each. */
   readonly clients = new Map<string, number>();
+  readonly cancelled = new Set<string>();
   private readonly agents = new Map<string, Hosted>();
   /** From the name in a framework's spans to the one that a decorator gives. */
   private readonly names = new Map<string, string>();
@@ -26,8 +27,9 @@ export class Hosts {
   /** Takes an event that `client` sent, once its agent is on the roster. */
   note({ type, agent, label, time, source }: Event, client: string): void {
     if (this.clients.size < MAX_CLIENTS) this.clients.set(client, source.process);
-    // Whoever sees an agent finish may say so.
-    if (agent === '' || type === 'complete' || type === 'cancel') return;
+    // Whoever sees an agent finish may say so, and an open span's agent is as its framework names it.
+    if (type === 'cancel') this.cancelled.add(agent);
+    if (agent === '' || type === 'complete' || type === 'cancel' || type === 'span_open') return;
     const isRenamed = type === 'register' && label !== '' && label !== agent;
     if (isRenamed && this.names.size < MAX_NODES) this.names.set(label, agent);
     const hosted = this.agents.get(agent) ?? { client, firstAt: time, latestAt: time };

@@ -133,7 +133,7 @@ export class Workflow {
    */
   noteSilence(since: number, now: number): void {
     if (this.isOver || this.waits?.hasFindings) return;
-    const waits = (this.waits?.open(now) ?? []).map(({ opening }) => opening as Event);
+    const waits = this.waits?.pending(now, this.hosts?.cancelled) ?? [];
     const { calls, lineage } = this.tree ?? {};
     const unfinished = {
       waits,

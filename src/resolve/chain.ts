@@ -4,7 +4,7 @@ import type { Detection, ResolverAttempt } from '../detections/detection.ts';
 import type { Sink } from '../detections/ledger.ts';
 import type { DetectionStore } from '../detections/store.ts';
 import type { Clock } from '../support/clock.ts';
-import type { Link, Resolver, Result } from './resolver.ts';
+import type { Link, Pause, Resolver, Result } from './resolver.ts';
 
 const MAX_OPEN_RUNS = 100_000;
 const MAX_ATTEMPTS_KEPT = 32;
@@ -18,7 +18,7 @@ interface Run {
   tried: Set<Resolver>;
   /** Whatever is done for it is done in turn, after this. */
   work: Promise<unknown>;
-  paused: { links: readonly Link[]; laps: number } | undefined;
+  paused: (Pause & { links: readonly Link[] }) | undefined;
 }
 
 export interface ChainOptions {
@@ -51,7 +51,10 @@ export class ResolverChain implements Sink {
     const { paused } = run;
     if (paused === undefined || detection.laps < paused.laps) return;
     run.paused = undefined;
-    void this.inTurn(run, () => this.follow(run, paused.links));
+    void this.inTurn(run, async () => {
+      if ((await paused.isStillOn()) && !run.over.signal.aborted) await this.follow(run, paused.links);
+      else run.paused = paused;
+    });
   }
 
   resolved(detection: Detection): void {
@@ -91,7 +94,7 @@ export class ResolverChain implements Sink {
     for (const [at, link] of links.entries()) {
       const { outcome, next } = await this.attempt(run, link, 'chain');
       if (typeof next === 'object')
-        run.paused = { laps: next.laps, links: links.slice(next.from === 'this' ? at : at + 1) };
+        run.paused = { ...next, links: links.slice(next.from === 'this' ? at : at + 1) };
       if (next !== undefined || outcome === 'succeeded') return;
     }
   }

@@ -19,6 +19,8 @@ export interface Result extends Pick<ResolverAttempt, 'outcome' | 'detail'> {
 export interface Pause {
   laps: number;
   from: 'this' | 'following';
+  /** Laps are believed late, so they may all be from before an action that has since worked. */
+  isStillOn(): Promise<boolean>;
 }
 
 export interface Resolver {

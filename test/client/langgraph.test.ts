@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
-import { AIMessage, HumanMessage, SystemMessage, ToolMessage } from '@langchain/core/messages';
+import { AIMessage, HumanMessage, RemoveMessage, SystemMessage, ToolMessage } from '@langchain/core/messages';
+import { RunnableLambda } from '@langchain/core/runnables';
 import {
   Annotation,
   Command,
@@ -255,6 +256,47 @@ describe('loops', () => {
           .withConfig({ maxConcurrency: 1 }),
     ],
     [
+      'a subgraph that is called for each item',
+      (node) => {
+        const grader = new StateGraph(State)
+          .addNode(
+            'grade',
+            node('grader', () => ({ status: 'relevant' })),
+          )
+          .addEdge(START, 'grade')
+          .compile();
+        const gradeAll = async () => {
+          for (let item = 0; item < LAPS; item++)
+            await grader.invoke({ ...INPUT, messages: [`Item ${item}.`] });
+          return say('Graded.');
+        };
+        return ring(
+          node('caller', gradeAll),
+          () => ({}),
+          () => END,
+        );
+      },
+    ],
+    [
+      'the same report beside a node that is not decorated and advances',
+      (node) =>
+        new StateGraph(State)
+          .addNode(
+            'audit',
+            node('audit', () => say('In order.')),
+          )
+          .addNode(
+            'work',
+            counter((lap) => ({ status: `item ${lap}` })),
+          )
+          .addConditionalEdges(START, () => ['audit', 'work'])
+          .addConditionalEdges(
+            'work',
+            counter((lap) => (lap < LAPS ? ['audit', 'work'] : END)),
+          )
+          .compile(),
+    ],
+    [
       'routing crosswise in one step',
       (node, monitor) => {
         const graph = new StateGraph(State);
@@ -332,6 +374,65 @@ describe('actions', () => {
     const act = (_, { signal }) =>
       new Promise((settle) => signal.addEventListener('abort', () => settle({ status: signal.reason.name })));
     expect(await node('a', act, { waitsFor: 'a' })(INPUT)).toEqual({ status: 'TangleCancelledError' });
+  });
+
+  test('the signal reaches a call that is not handed the config', async () => {
+    const { node } = await acting('cancel_youngest');
+    const { promise: aborted, resolve } = Promise.withResolvers();
+    const inner = RunnableLambda.from((_, { signal }) => {
+      signal.addEventListener('abort', resolve);
+      return never();
+    });
+    const waiter = node('a', () => inner.invoke({}), {
+      waitsFor: 'a',
+      fallback: () => ({ status: 'gave up' }),
+    });
+    expect(
+      await ring(
+        waiter,
+        () => ({}),
+        () => END,
+      ).invoke(INPUT),
+    ).toMatchObject({ status: 'gave up' });
+    await aborted;
+  });
+
+  test('a pool is deadlocked only once its last worker waits too', async () => {
+    const { node, monitor, sidecar } = await acting('cancel_youngest');
+    const { promise: work, resolve: finishWork } = Promise.withResolvers();
+    const worker = (job) =>
+      node('worker', () => job.then(() => monitor.waiting('w', 'worker', 'boss', never)))(INPUT);
+    void monitor.waiting('w', 'boss', 'worker', never);
+    const workers = [worker(Promise.resolve()), worker(work)].map(cancellationOf);
+    await setImmediate();
+    monitor.progress('w');
+    await expect.poll(() => sidecar.metric('tangle_events_total{type="progress"}')).toBe(1);
+    expect(await sidecar.detections()).toEqual([]);
+    finishWork();
+    await Promise.all(workers);
+  });
+
+  test('a node may trim a history that has a tiebreaker in it', async () => {
+    const { node } = await acting('tiebreaker');
+    let wasTold = false;
+    const trim = slowly(({ messages, tangle_tiebreaker }) => {
+      wasTold ||= tangle_tiebreaker !== undefined;
+      return {
+        messages: [
+          ...messages.slice(0, -1).map(({ id }) => new RemoveMessage({ id })),
+          ...say('Draft.').messages,
+        ],
+      };
+    });
+    const graph = ring(
+      node('writer', trim),
+      node(
+        'reviewer',
+        slowly(() => say('No.')),
+      ),
+      () => (wasTold ? END : 'first'),
+    );
+    expect((await graph.invoke(INPUT, { recursionLimit: 5000 })).messages).toHaveLength(3);
   });
 
   test('one that takes no notice is left behind', async () => {

@@ -93,3 +93,7 @@ test.each([
 ])('whether "%s" is a pending status', (result, isPending) => {
   expect(saysPending(result)).toBe(isPending);
 });
+
+test('an offset that is named like a time is news', () => {
+  expect(textOf({ status: 'ok', startAt: 50 })).not.toBe(textOf({ status: 'ok', startAt: 100 }));
+});

@@ -24,7 +24,10 @@ test('with no client connected, a real Alertmanager shows the alert and later re
   await expect.poll(alerts).toEqual([]);
 
   const sidecar = await launch({
-    resolvers: [{ type: 'cancel_youngest' }, { type: 'escalate', format: 'alertmanager', url }],
+    resolvers: [
+      { type: 'cancel_youngest' },
+      { type: 'escalate', format: 'alertmanager', url: `http://${address}` },
+    ],
   });
   await sidecar.send(script(DEADLOCK), { 'service.name': 'newsroom' });
   await sidecar.wait();

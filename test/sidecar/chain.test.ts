@@ -40,6 +40,14 @@ describe('a deadlock', () => {
     expect(hook.requests).toEqual([]);
   });
 
+  test('becomes a stall if the cancel leaves a waiter hanging', async () => {
+    const { sidecar, puppet, cancel } = await cancelSent();
+    await puppet.emit(['b cancel']);
+    puppet.answer(cancel);
+    await sidecar.wait(11 * 60_000);
+    expect((await sidecar.detections())[0]).toMatchObject({ type: 'stall', agents: ['a'] });
+  });
+
   test('is escalated if no acknowledgement comes in time, whatever else the client says', async () => {
     const { sidecar, puppet, cancel, attempts, hook } = await cancelSent();
     for (const text of ['{', 'null', JSON.stringify({ id: cancel.id, outcome: '<b>' })]) puppet.sendRaw(text);
@@ -130,6 +138,17 @@ describe('a loop', () => {
     expect(await attempts()).toEqual([QUEUED]);
     await goOn(EXCHANGE);
     await expect.poll(attempts).toEqual([QUEUED, ESCALATED]);
+  });
+
+  test('is not escalated for laps that arrive late, once it has been left', async () => {
+    const { attempts, puppet, sidecar, hook } = await tiebroken();
+    await puppet.emit(rounds(5, EXCHANGE));
+    await sidecar.wait(5000);
+    await puppet.emit(['writer send reviewer other']);
+    for (let round = 0; round < 2; round++) await sidecar.wait(5000);
+    expect(await attempts()).toEqual([QUEUED]);
+    await sidecar.close();
+    expect(hook.requests).toEqual([]);
   });
 
   test('has its tiebreaker withdrawn when it resolves, and gets no second one if it relapses', async () => {

@@ -75,7 +75,8 @@ class Actions:
             case "cancel" if not all(_are_open(workflow, request["waits"])):
                 return {"outcome": "wait_over"}
             case "cancel":
-                return self._cancel(agents, Queued(request["detection_id"], request["reason"]))
+                cancel = Queued(request["detection_id"], request["reason"])
+                return self._cancel(agents, cancel, may_queue=request["may_queue"])
             case "tiebreaker":
                 for agent in agents:
                     agent.queued_tiebreaker = Queued(request["detection_id"], request["message"])
@@ -92,7 +93,7 @@ class Actions:
         self._settle(self._on_detection(detection))
         return {"outcome": "done"}
 
-    def _cancel(self, agents: list[Agent], cancel: Queued) -> Outcome:
+    def _cancel(self, agents: list[Agent], cancel: Queued, *, may_queue: bool) -> Outcome:
         on_cancel = self._on_cancel
         stoppable = [
             agent for agent in agents if any(scope.can_interrupt for scope in agent.scopes)
@@ -103,6 +104,8 @@ class Actions:
             if agent not in stoppable and agent.takes_turns and not agent.waits
         ]
         loose = [agent for agent in agents if agent not in stoppable and agent not in deferred]
+        if deferred and not may_queue:
+            return {"outcome": "uninterruptible"}
         if loose and on_cancel is None:
             return {"outcome": "no_handler"}
         for agent in agents:
@@ -151,7 +154,7 @@ def _are_open(workflow: Workflow, waits: list[Json]) -> list[bool]:
     agents = workflow.agents
     return [
         wait["agent"] in agents
-        and agents[wait["agent"]].has_waited_since(wait["target"], wait["sequence"])
+        and agents[wait["agent"]].waits.is_open_since(wait["target"], wait["sequence"])
         for wait in waits
     ]
 

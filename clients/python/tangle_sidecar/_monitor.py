@@ -69,11 +69,11 @@ class TangleMonitor:
         self, workflow_id: str, from_agent: str, to_agent: str, resource: str = ""
     ) -> None:
         with self._agent(workflow_id, from_agent) as agent:
-            agent.wait_for(to_agent, resource)
+            agent.waits.add(to_agent, resource, is_pause=True)
 
     def release(self, workflow_id: str, from_agent: str, to_agent: str) -> None:
         with self._agent(workflow_id, from_agent) as agent:
-            agent.release(to_agent)
+            agent.waits.release(to_agent)
 
     def send(
         self, workflow_id: str, from_agent: str, to_agent: str, body: str | bytes = ""
@@ -111,12 +111,15 @@ class TangleMonitor:
         to_agent: str,
         work: Callable[[], T],
         resource: str = "",
+        *,
+        same_thread: bool = False,
     ) -> T:
         """Calls `work` in another thread, as a wait that is always released.
 
         A cancel sets `cancel_event()` in there, and raises `TangleCancelledError` here at once.
+        With `same_thread`, for objects that are bound to theirs, `work` must heed that event.
         """
-        scope = ThreadScope(str(workflow_id), from_agent, is_wait=True)
+        scope = (Scope if same_thread else ThreadScope)(str(workflow_id), from_agent, "wait")
         with self._within(scope, to_agent, resource):
             return scope.run(work)
 
@@ -132,7 +135,7 @@ class TangleMonitor:
 
         A cancel cancels it, and raises `TangleCancelledError`.
         """
-        scope = TaskScope(str(workflow_id), from_agent, is_wait=True)
+        scope = TaskScope(str(workflow_id), from_agent, "wait")
         with self._within(scope, to_agent, resource):
             return await scope.arun(lambda: work)
 
@@ -162,6 +165,8 @@ class TangleMonitor:
             with self._forking:
                 if self._own_host.pid != os.getpid():
                     self._own_host = Host(self._settings, self._processors)
+                    # multiprocessing starts its workers with no exit handlers.
+                    atexit.register(self.close)
         return self._own_host
 
     def _emit(self, kind: str, workflow_id: str, name: str, attributes: Attributes) -> None:

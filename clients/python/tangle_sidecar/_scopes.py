@@ -8,9 +8,16 @@ from contextlib import suppress
 from contextvars import ContextVar, copy_context
 from functools import partial
 from queue import SimpleQueue
+from typing import Literal
 
 from ._cancellation import TangleCancelledError
 from ._threads import run_aside
+
+# How long a synchronous node that is cancelled in a wait has to finish in its own way.
+LAST_WORDS_SECONDS = 1
+
+# A waiting turn waits from start to end.
+type Kind = Literal["turn", "waiting_turn", "wait"]
 
 _current: ContextVar[Scope | None] = ContextVar("tangle_scope", default=None)
 
@@ -18,7 +25,11 @@ _current: ContextVar[Scope | None] = ContextVar("tangle_scope", default=None)
 def cancel_event() -> threading.Event:
     """Is set when the node or scoped wait that calls this is cancelled. Elsewhere it never is."""
     scope = _current.get()
-    return scope.cancelled if scope else threading.Event()
+    if scope is None:
+        return threading.Event()
+    # Code that asks for it is taken to heed it.
+    scope.can_interrupt = True
+    return scope.cancelled
 
 
 def current_scope() -> Scope | None:
@@ -30,16 +41,13 @@ class Scope:
 
     can_interrupt = False
 
-    def __init__(
-        self, workflow_id: str, agent: str, *, is_wait: bool, last_words: float = 0
-    ) -> None:
-        """`last_words` is how many seconds work that is cancelled in a wait has to finish by itself."""
+    def __init__(self, workflow_id: str, agent: str, kind: Kind) -> None:
         self.workflow_id = workflow_id
         self.agent = agent
-        self.is_wait = is_wait
+        self.kind = kind
         self.cancelled = threading.Event()
         self.error: TangleCancelledError | None = None
-        self._last_words = last_words
+        self._last_words = 0 if kind == "wait" else LAST_WORDS_SECONDS
 
     def interrupt(self, error: TangleCancelledError, *, was_waiting: bool) -> None:
         """May be called from any thread."""
@@ -68,10 +76,8 @@ class ThreadScope(Scope):
 
     can_interrupt = True
 
-    def __init__(
-        self, workflow_id: str, agent: str, *, is_wait: bool, last_words: float = 0
-    ) -> None:
-        super().__init__(workflow_id, agent, is_wait=is_wait, last_words=last_words)
+    def __init__(self, workflow_id: str, agent: str, kind: Kind) -> None:
+        super().__init__(workflow_id, agent, kind)
         self._woken: SimpleQueue[None] = SimpleQueue()
 
     def interrupt(self, error: TangleCancelledError, *, was_waiting: bool) -> None:
@@ -104,10 +110,8 @@ class TaskScope(Scope):
 
     can_interrupt = True
 
-    def __init__(
-        self, workflow_id: str, agent: str, *, is_wait: bool, last_words: float = 0
-    ) -> None:
-        super().__init__(workflow_id, agent, is_wait=is_wait, last_words=last_words)
+    def __init__(self, workflow_id: str, agent: str, kind: Kind) -> None:
+        super().__init__(workflow_id, agent, kind)
         self._loop = asyncio.get_running_loop()
         self._timeout: asyncio.Timeout | None = None
 

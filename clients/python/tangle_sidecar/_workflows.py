@@ -2,28 +2,20 @@
 
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from opentelemetry.trace import SpanContext
 
 from ._cancellation import TangleCancelledError
 from ._events import Attributes, EventLog, Stamp, derived_parent
+from ._langgraph.blind_writes import BlindWrites
 from ._scopes import Scope
+from ._waits import Wait, Waits
 
 # Beyond this many agents, the workflows used longest ago are forgotten.
 MAX_IDLE_AGENTS = 20_000
 # Busy ones are spared up to this many.
 MAX_BUSY_AGENTS = 200_000
-
-
-@dataclass(slots=True)
-class Wait:
-    target: str
-    since: Stamp
-    resource: str
-    # Several instances of an agent may wait for one target, which the sidecar sees as one wait.
-    holders: int = 0
 
 
 class Queued(NamedTuple):
@@ -38,7 +30,7 @@ class Agent:
         self.name = name
         self.workflow = workflow
         self.scopes: set[Scope] = set()
-        self.waits: dict[str, Wait] = {}
+        self.waits = Waits(self.emit)
         # It is a node, so between its turns it can be neither interrupted nor told.
         self.takes_turns = False
         self.queued_cancel: Queued | None = None
@@ -59,31 +51,18 @@ class Agent:
         workflow.events.emit(kind, workflow.parent, attributes, stamp)
         return stamp
 
-    def wait_for(self, target: str, resource: str = "") -> Wait:
-        since = self.emit("wait_for", {"tangle.target.agent": target, "tangle.resource": resource})
-        wait = self.waits.setdefault(target, Wait(target, since, resource))
-        wait.holders += 1
-        return wait
-
     def enter(self, scope: Scope, targets: Sequence[str], resource: str = "") -> list[Wait]:
         self.scopes.add(scope)
-        return [self.wait_for(target, resource) for target in targets]
+        self.waits.change_working(scope.kind == "turn")
+        return [
+            self.waits.add(target, resource, is_pause=scope.kind == "wait") for target in targets
+        ]
 
     def leave(self, scope: Scope, waits: Sequence[Wait]) -> None:
         self.scopes.discard(scope)
         for wait in waits:
-            wait.holders -= 1
-            if wait.holders == 0 and self.waits.get(wait.target) is wait:
-                self.release(wait.target)
-
-    def release(self, target: str) -> None:
-        self.waits.pop(target, None)
-        self.emit("release", {"tangle.target.agent": target})
-
-    def has_waited_since(self, target: str, sequence: int) -> bool:
-        """Whether it has been waiting without a break since the event with this number."""
-        wait = self.waits.get(target)
-        return wait is not None and wait.since.sequence <= sequence
+            self.waits.drop(wait, is_pause=scope.kind == "wait")
+        self.waits.change_working(-(scope.kind == "turn"))
 
     def finish(self, kind: Literal["complete", "cancel"]) -> None:
         self.waits.clear()
@@ -92,7 +71,7 @@ class Agent:
 
     def interrupt(self, reason: str) -> None:
         """Interrupts its waits if it has any, and leaves the code around them to go on."""
-        for scope in [scope for scope in self.scopes if scope.is_wait] or self.scopes:
+        for scope in [scope for scope in self.scopes if scope.kind != "turn"] or self.scopes:
             scope.interrupt(self.cancellation(reason), was_waiting=bool(self.waits))
 
     def cancellation(self, reason: str) -> TangleCancelledError:
@@ -106,12 +85,7 @@ class Agent:
         """For a sidecar that may have missed it. A deadlocked agent would never say it again."""
         if self.waits:
             self.emit("register", {}, self._joined)
-        for wait in self.waits.values():
-            attributes: Attributes = {
-                "tangle.target.agent": wait.target,
-                "tangle.resource": wait.resource,
-            }
-            self.emit("wait_for", attributes, wait.since)
+        self.waits.restate()
 
 
 class Workflow:
@@ -123,8 +97,7 @@ class Workflow:
         self.parent: SpanContext | None = None
         # The rest is for the decorators. The agent of each node that has run:
         self.nodes: dict[str, str] = {}
-        # For each recent graph, the last step with such a node, and whether the one before had none.
-        self.steps: dict[str, tuple[int, bool]] = {}
+        self.blind_writes = BlindWrites()
         # Those that have had control since the graph last ended, in that order.
         self.unfinished: dict[Agent, None] = {}
 

@@ -13,7 +13,7 @@ export interface Callbacks {
 }
 
 const isOpen = ({ agents }: Workflow, { agent, target, sequence }: WaitReference): boolean =>
-  agents.get(agent)?.hasWaitedSince(target, sequence) === true;
+  agents.get(agent)?.waits.isOpenSince(target, sequence) === true;
 
 /** Applies what the sidecar asks for, each thing once. */
 export class Actions {
@@ -79,6 +79,7 @@ export class Actions {
     if (!request.waits.every((wait) => isOpen(workflow, wait))) return 'wait_over';
     const resting = agents.filter(({ takesTurns, isBusy }) => takesTurns && !isBusy);
     const loose = agents.filter((agent) => agent.scopes.size === 0 && !resting.includes(agent));
+    if (resting.length > 0 && !request.may_queue) return 'uninterruptible';
     if (loose.length > 0 && !onCancel) return 'no_handler';
 
     for (const agent of agents) {

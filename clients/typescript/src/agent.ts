@@ -1,19 +1,14 @@
 import type { Attributes } from '@opentelemetry/api';
 import { TangleCancelledError } from './cancellation.ts';
 import type { Stamp } from './events.ts';
+import { Waits } from './waits.ts';
 import type { Workflow } from './workflow.ts';
 
 /** Work that a cancel can interrupt: a node's turn or a scoped wait. */
 export interface Scope {
-  isWait: boolean;
+  /** A `waiting_turn` waits from start to end. */
+  kind: 'turn' | 'waiting_turn' | 'wait';
   interrupt(error: TangleCancelledError, wasWaiting: boolean): void;
-}
-
-interface Wait {
-  since: Stamp;
-  resource: string | undefined;
-  /** Several instances of an agent may wait for one target, which the sidecar sees as one wait. */
-  holders: number;
 }
 
 /** What an agent is to be told at its next turn. */
@@ -26,7 +21,7 @@ export class Agent {
   readonly name: string;
   readonly workflow: Workflow;
   readonly scopes = new Set<Scope>();
-  readonly waits = new Map<string, Wait>();
+  readonly waits = new Waits((type, attributes, stamp) => this.emit(type, attributes, stamp));
   /** It is a node, so between its turns it can be neither interrupted nor told. */
   takesTurns = false;
   queuedCancel: Queued | undefined;
@@ -39,7 +34,7 @@ export class Agent {
   }
 
   get isBusy(): boolean {
-    return this.scopes.size + this.waits.size > 0;
+    return this.scopes.size > 0 || this.waits.any;
   }
 
   emit(type: string, attributes: Attributes = {}, stamp = this.workflow.events.stamp()): Stamp {
@@ -49,25 +44,17 @@ export class Agent {
     return stamp;
   }
 
-  /** Returns a function that ends this holder's part in the wait. */
-  waitFor(target: string, resource?: string): () => void {
-    const since = this.emit('wait_for', { 'tangle.target.agent': target, 'tangle.resource': resource });
-    const wait = this.waits.get(target) ?? { since, resource, holders: 0 };
-    this.waits.set(target, wait);
-    wait.holders++;
+  /** Returns a function that leaves the scope, and releases its waits. */
+  enter(scope: Scope, targets: readonly string[], resource?: string): () => void {
+    const work = +(scope.kind === 'turn');
+    const releases = targets.map((target) => this.waits.add(target, resource, scope.kind === 'wait'));
+    this.scopes.add(scope);
+    this.waits.changeWorking(work);
     return () => {
-      if (this.waits.get(target) === wait && --wait.holders === 0) this.release(target);
+      this.scopes.delete(scope);
+      for (const release of releases) release();
+      this.waits.changeWorking(-work);
     };
-  }
-
-  release(target: string): void {
-    this.waits.delete(target);
-    this.emit('release', { 'tangle.target.agent': target });
-  }
-
-  /** Whether it has been waiting without a break since the event with this sequence number. */
-  hasWaitedSince(target: string, sequence: number): boolean {
-    return (this.waits.get(target)?.since.sequence ?? Number.POSITIVE_INFINITY) <= sequence;
   }
 
   finish(type: 'complete' | 'cancel'): void {
@@ -79,8 +66,8 @@ export class Agent {
   /** Interrupts its waits if it has any, and leaves the code around them to go on as it sees fit. */
   abort(reason: string): void {
     const error = this.cancellation(reason);
-    const wasWaiting = this.waits.size > 0;
-    const waits = [...this.scopes].filter(({ isWait }) => isWait);
+    const wasWaiting = this.waits.any;
+    const waits = [...this.scopes].filter(({ kind }) => kind !== 'turn');
     this.finish('cancel');
     for (const scope of waits.length > 0 ? waits : [...this.scopes]) scope.interrupt(error, wasWaiting);
   }
@@ -97,8 +84,7 @@ export class Agent {
 
   /** For a sidecar that may have missed it. A deadlocked agent would never say it again by itself. */
   restate(): void {
-    if (this.waits.size > 0) this.emit('register', {}, this.joined);
-    for (const [target, { since, resource }] of this.waits)
-      this.emit('wait_for', { 'tangle.target.agent': target, 'tangle.resource': resource }, since);
+    if (this.waits.any) this.emit('register', {}, this.joined);
+    this.waits.restate();
   }
 }

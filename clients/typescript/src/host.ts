@@ -108,14 +108,12 @@ export class Host {
     return agent;
   }
 
-  /** Returns a function that leaves the scope, and releases its waits. */
+  /** As `Agent.enter`, and it keeps the process alive for a wait. */
   enter(agent: Agent, scope: Scope, targets: readonly string[], resource?: string): () => void {
-    const releases = targets.map((target) => agent.waitFor(target, resource));
-    agent.scopes.add(scope);
+    const leave = agent.enter(scope, targets, resource);
     if (targets.length > 0 && this.openScopes++ === 0) this.keepAlive.ref();
     return () => {
-      agent.scopes.delete(scope);
-      for (const release of releases) release();
+      leave();
       if (targets.length > 0 && --this.openScopes === 0) this.keepAlive.unref();
     };
   }

@@ -29,11 +29,11 @@ export class TangleMonitor {
   }
 
   waitFor(workflowId: string, from: string, to: string, resource?: string): void {
-    this.host.agentOf(workflowId, from).waitFor(to, resource);
+    this.host.agentOf(workflowId, from).waits.add(to, resource, true);
   }
 
   release(workflowId: string, from: string, to: string): void {
-    this.host.agentOf(workflowId, from).release(to);
+    this.host.agentOf(workflowId, from).waits.release(to);
   }
 
   /** Only a hash of the body leaves the process. With no body, nothing is compared. */
@@ -81,7 +81,7 @@ export class TangleMonitor {
     };
     const leave = this.host.enter(
       this.host.agentOf(workflowId, from),
-      { isWait: true, interrupt },
+      { kind: 'wait', interrupt },
       [to],
       resource,
     );

@@ -28,6 +28,7 @@ export type CancelRequest = {
   agents: string[];
   waits: WaitReference[];
   reason: string;
+  may_queue: boolean;
 } & About;
 
 export type Request = { id: string } & (
@@ -39,6 +40,6 @@ export type Request = { id: string } & (
 );
 
 export interface Answer {
-  outcome: 'done' | 'queued' | 'wait_over' | 'not_hosted' | 'no_handler' | 'failed';
+  outcome: 'done' | 'queued' | 'wait_over' | 'not_hosted' | 'uninterruptible' | 'no_handler' | 'failed';
   open?: boolean[];
 }

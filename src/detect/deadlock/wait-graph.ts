@@ -106,6 +106,19 @@ export class WaitGraph {
     return open;
   }
 
+  /**
+   * The openings of the waits that are holding agents up. A cancel takes the waits on its agent out of
+   * every cycle, but if a client has not released one, its waiter has been left hanging.
+   */
+  pending(now: number, cancelled: ReadonlySet<string> | undefined): Event[] {
+    return [...this.waits.values()].flatMap((wait) => {
+      wait.refresh(this.roster.endedAt, now);
+      if (wait.opening || !cancelled?.has(wait.to.name)) return wait.opening ?? [];
+      const opening = wait.openingAfter(Math.max(this.roster.endedAt, wait.from.doneAt));
+      return opening?.source.client ? opening : [];
+    });
+  }
+
   /** Spans were lost, and a release may have been among them. */
   distrust(): void {
     const stuck = this.deadlocks?.confirmedMembers;

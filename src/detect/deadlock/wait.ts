@@ -54,19 +54,24 @@ export class Wait {
 
   /** Works out `opening` afresh. Nothing up to the end of either agent or of the run counts. */
   refresh(runEndedAt: number, now: number): void {
-    const floor = Math.max(runEndedAt, this.from.doneAt, this.to.doneAt);
-    let opening: Event | undefined;
-    for (let at = this.instants.length - 1; at >= 0; at--) {
-      const instant = this.instants[at] as Instant;
-      if (instant.net < 0 || instant.time <= floor) break;
-      if (instant.net > 0) opening = instant.wait;
-    }
+    const opening = this.openingAfter(Math.max(runEndedAt, this.from.doneAt, this.to.doneAt));
     this.opening = opening;
     // Closing does not stop the clock, because a wait tied with that release may yet cancel it out.
     if (opening === undefined || opening.time <= this.timedOpening) return;
     this.timedOpening = opening.time;
     this.standingSince = now;
     this.hasStood = false;
+  }
+
+  /** The event that opened it after this time, if it has not been released since. */
+  openingAfter(floor: number): Event | undefined {
+    let opening: Event | undefined;
+    for (let at = this.instants.length - 1; at >= 0; at--) {
+      const instant = this.instants[at] as Instant;
+      if (instant.net < 0 || instant.time <= floor) break;
+      if (instant.net > 0) opening = instant.wait;
+    }
+    return opening;
   }
 
   /** For when its release may have been lost. */

@@ -45,6 +45,8 @@ const BOOKKEEPING_KEY = new RegExp(
 const TIMING_KEY =
   /^(?:timestamp|time|ts|now|usage|(?:response|execution|processing|query|search|run)_?[tT]ime\w*|retry_?[aA]fter\w*|(?:elapsed|duration|latency|took|uptime)\w*)$|_at$|[a-z]At$|_ms$|[a-z]Ms$/;
 const CURSOR_KEY = /next|cursor|since|after|before|until|from|start|end|mark|offset|last|^to$/i;
+/** Named like times, these are a place in a list or a recording. */
+const PLACE_KEY = /^(?:start|resume|offset|position|cursor)_?(?:at|ms)$/i;
 const MAX_TIME_LENGTH = 40;
 
 /** Arguments say what is asked for, so an id or a time among them may well be the point of the call. */
@@ -52,6 +54,7 @@ export type Role = 'arguments' | 'result';
 
 export function isVolatileField(key: string, value: unknown, role: Role): boolean {
   if (role === 'arguments') return REQUEST_KEY.test(key) && !/^(?:run|trace|span)/i.test(key);
+  if (typeof value === 'number' && PLACE_KEY.test(key)) return false;
   if (REQUEST_KEY.test(key) || BOOKKEEPING_KEY.test(key) || TIMING_KEY.test(key)) return true;
   return (
     typeof value === 'string' && value.length < MAX_TIME_LENGTH && A_TIME.test(value) && !CURSOR_KEY.test(key)

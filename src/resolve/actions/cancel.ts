@@ -1,6 +1,6 @@
 import type { ConfigOf } from '../../config/resolvers.ts';
 import type { Resolver } from '../resolver.ts';
-import { createIntervention, hosted } from './intervention.ts';
+import { createIntervention, hosted, isLoop } from './intervention.ts';
 import type { Reach } from './reach.ts';
 
 export function createCancel(
@@ -16,13 +16,15 @@ export function createCancel(
           ? undefined
           : `it is not set to act on the certainty ${detection.certainty}`,
       choose: (members) => (type === 'cancel_all' ? hosted(members) : members.slice(-1)),
-      requestFor: ({ id, workflow_id, type, summary }, agents, waits) => ({
+      requestFor: (detection, agents, waits) => ({
         type: 'cancel',
-        workflow_id,
-        detection_id: id,
+        workflow_id: detection.workflow_id,
+        detection_id: detection.id,
         agents,
         waits,
-        reason: `${type}: ${summary}`,
+        reason: `${detection.type}: ${detection.summary}`,
+        // Outside a loop, a next turn would mean that the agent has recovered.
+        may_queue: isLoop(detection),
       }),
       judge(answers) {
         // The first agent to be cancelled may free the others before their own cancels come.

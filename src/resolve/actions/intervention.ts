@@ -2,7 +2,7 @@
 import { type Answer, type Request, referenceOf, type WaitReference } from '../../channel/protocol.ts';
 import type { ClientWait, Member, Standing } from '../../detect/standing.ts';
 import type { Detection } from '../../detections/detection.ts';
-import type { Occasion, Resolver, Result } from '../resolver.ts';
+import type { Occasion, Pause, Resolver, Result } from '../resolver.ts';
 import { DETAILS, NO_CLIENT, RESOLVED, type Reach } from './reach.ts';
 
 export interface Intervention {
@@ -47,9 +47,11 @@ async function intervene(
 ): Promise<Result> {
   const { timeout: timeoutMs, patience } = intervention;
   const { detection, signal, isDryRun } = occasion;
+  const isStillOn = async (): Promise<boolean> => (await reach.standingOf(detection))?.isLeft === false;
+  const pauseUntil = (laps: number, from: Pause['from']): Pause => ({ laps, from, isStillOn });
   if (signal.aborted) return RESOLVED;
   if (standing.isLeft) {
-    const next = { laps: standing.laps + 1, from: 'this' } as const;
+    const next = pauseUntil(standing.laps + 1, 'this');
     return { outcome: 'skipped', detail: 'the loop seems to have been left', next };
   }
   const chosen = intervention.choose(standing.members);
@@ -79,12 +81,9 @@ async function intervene(
     return (await reach.send(client, request, occasion, timeoutMs)).outcome;
   });
   const answer = intervention.judge(await Promise.all(answers));
-  // Only in a loop does a next turn come.
-  if (answer === 'queued' && !isLoop(detection))
-    return failure('the agent is not doing anything that can be interrupted');
   if (answer !== 'done' && answer !== 'queued') return failure(DETAILS[answer]);
   intervention.onSuccess?.(detection);
-  const next = isLoop(detection) ? ({ laps: standing.laps + patience, from: 'following' } as const) : 'end';
+  const next = answer === 'queued' ? pauseUntil(standing.laps + patience, 'following') : 'end';
   return { outcome: 'succeeded', detail: DETAILS[answer], agents, next };
 }
 

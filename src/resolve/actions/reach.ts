@@ -19,6 +19,7 @@ export const DETAILS: Record<Answer['outcome'], string> = {
   queued: "the client has queued it for the agent's next turn",
   wait_over: 'a wait is no longer open',
   not_hosted: 'the client no longer hosts the agent',
+  uninterruptible: 'the agent is doing nothing that the client can interrupt',
   no_handler: 'the client has no callback for it',
   failed: "the application's callback failed",
   not_connected: 'the client is not connected',

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 
 import pytest
 from langchain_core.language_models import FakeListChatModel
-from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, RemoveMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import END, START, MessagesState, StateGraph, add_messages
@@ -19,7 +19,7 @@ from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExport
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import BatchSpanProcessor
 from pydantic import BaseModel
-from tangle_sidecar import TangleCancelledError, tangle_conditional_edge, tangle_node
+from tangle_sidecar import TangleCancelledError, cancel_event, tangle_conditional_edge, tangle_node
 
 DIGESTS = json.loads((Path(__file__).parents[2] / "client/digests.json").read_text())
 INPUT = {"tangle_workflow_id": "w", "messages": [HumanMessage("Go.")]}
@@ -121,7 +121,30 @@ def fan_out(node, monitor):
     return graph.add_conditional_edges("plan", route).compile().with_config(max_concurrency=1)
 
 
+def each_item(node, _):
+    grade = node("grader", lambda _: {"status": "relevant"})
+    grader = StateGraph(State).add_node("grade", grade).add_edge(START, "grade").compile()
+
+    def grade_all(state):
+        for item in range(LAPS):
+            grader.invoke(INPUT | {"messages": [HumanMessage(f"Item {item}.")]})
+
+    return ring(node("caller", grade_all), say("Done."), laps(1))
+
+
+def beside_a_worker(node, _):
+    items, go_on = itertools.count(), laps(LAPS)
+    graph = StateGraph(State).add_node("audit", node("audit", say("In order.")))
+    graph.add_node("work", lambda _: {"status": f"item {next(items)}"})
+    graph.add_edge(START, "audit").add_edge(START, "work")
+    return graph.add_conditional_edges(
+        "work", lambda state: END if go_on(state) == END else ["audit", "work"]
+    ).compile()
+
+
 GRAPHS = {
+    "a subgraph for each item": (each_item, []),
+    "a report beside a worker": (beside_a_worker, []),
     "a loop": (lambda node, _: ring(node("a", say("Draft.")), node("b", say("No."))), [["a", "b"]]),
     "one decorated node in a loop": (
         lambda node, _: ring(node("a", say("Go.")), say("No.")),
@@ -165,6 +188,68 @@ def test_a_cancel_stops_a_loop(launch, connect, is_async):
     with pytest.raises(TangleCancelledError, match="Cancelled b"):
         asyncio.run(graph.ainvoke(INPUT)) if is_async else graph.invoke(INPUT)
     sidecar.until(lambda: sidecar.detections("livelock")[0]["resolution"] == "cycle_broken")
+
+
+def test_a_node_may_trim_a_history_that_has_a_tiebreaker_in_it(launch, connect):
+    monitor = connect(launch("tiebreaker").endpoint)
+    told = []
+
+    def trim(state):
+        told.extend(filter(None, [state.get("tangle_tiebreaker")]))
+        old = [RemoveMessage(id=message.id) for message in state["messages"][:-1]]
+        return {"messages": [*old, AIMessage("Draft.")]}
+
+    nodes = tangle_node(monitor, "a")(trim), tangle_node(monitor, "b")(say("No."))
+    assert len(ring(*nodes, lambda _: END if told else "first").invoke(INPUT)["messages"]) == 3
+
+
+def test_a_pool_is_deadlocked_only_once_its_last_worker_waits_too(launch, connect):
+    sidecar = launch()
+    monitor = connect(sidecar.endpoint)
+
+    @tangle_node(monitor, "worker", fallback=lambda *_: "cancelled")
+    async def worker(state):
+        await state["job"]
+        await monitor.awaiting("w", "worker", "boss", asyncio.Event().wait())
+
+    async def main():
+        monitor.wait_for("w", "boss", "worker")
+        work = asyncio.Event()
+        workers = asyncio.gather(
+            *(worker(INPUT | {"job": job}) for job in (work.wait(), asyncio.sleep(0)))
+        )
+        await asyncio.to_thread(
+            sidecar.until, lambda: sidecar.get("/v1/stats")["events_processed"] >= 3
+        )
+        assert sidecar.detections() == []
+        work.set()
+        assert await workers == ["cancelled"] * 2
+
+    asyncio.run(main())
+
+
+def test_a_node_may_stay_in_its_thread_if_it_heeds_its_event(launch, connect):
+    @tangle_node(connect(launch().endpoint), "a", waits_for="a", same_thread=True)
+    def node(state):
+        cancel_event().wait()
+        return {"status": threading.get_ident()}
+
+    assert node(INPUT) == {"status": threading.get_ident()}
+
+
+def test_a_stall_that_cannot_be_interrupted_is_not_cancelled_once_it_recovers(launch, connect):
+    resolvers = [{"type": "cancel_all", "certainty": ["timeout"]}]
+    sidecar = launch(resolvers=resolvers, detectors={"grace": 0, "stall": {"after": "200ms"}})
+    monitor = connect(sidecar.endpoint)
+    provider = TracerProvider()
+    provider.add_span_processor(monitor.span_processor(announce_after=0.02))
+
+    @tangle_node(monitor, "a")
+    def node(state):
+        with provider.get_tracer("app").start_as_current_span("query"):
+            return {"status": sidecar.attempts()[0]["detail"]}
+
+    assert "can interrupt" in node(INPUT)["status"]
 
 
 def test_a_blocked_node_is_left_behind(launch, connect):

@@ -28,8 +28,13 @@ COUNTER = re.compile(f"(^|_)({LAP}(_?({TALLY}))?|step_count|remaining_steps)$")
 ORDINAL = re.compile("(current_)?(iteration|round|turn)(_(number|num|no))?")
 INCIDENTAL = re.compile(
     r"^(timestamp|ts|now|usage|(request|trace|span|run|correlation)_id"
-    r"|(elapsed|duration|latency)\w*)$|_at$|_ms$"
+    r"|(elapsed|duration|latency|took)\w*)$|(time|duration|latency)_ms$"
 )
+# `start_at` and `last_seen_at` say how far the work has come.
+CURSOR = re.compile(
+    "(start|next|since|after|before|until|from|end|last_seen|resume|cursor|offset)_at"
+)
+FIRST_EPOCH_SECOND = 1e9
 STATUS = re.compile(r"\b(pending|queued|running|processing|in.progress|not.ready)\b", re.IGNORECASE)
 MAX_STATUS_LENGTH = 300
 # Reasoning differs on every call, and calls are in the message's own list of them.
@@ -83,10 +88,12 @@ def _latest_of(value: object) -> object:
 
 
 @lru_cache(maxsize=1024)
-def _kind_of(key: str) -> Literal["incidental", "ordinal", "counter", "plain"]:
+def _kind_of(key: str) -> Literal["incidental", "time", "ordinal", "counter", "plain"]:
     name = re.sub("(?<=[a-z])(?=[A-Z])", "_", key).lower()
     if INCIDENTAL.search(name):
         return "incidental"
+    if name.endswith("_at"):
+        return "plain" if CURSOR.fullmatch(name) else "time"
     return "ordinal" if ORDINAL.fullmatch(name) else "counter" if COUNTER.search(name) else "plain"
 
 
@@ -121,10 +128,11 @@ class _Reader:
 
     def field(self, key: object, value: object, depth: int) -> None:
         kind = _kind_of(str(key))
-        if kind == "incidental":
+        is_count = isinstance(value, int | float) and value < FIRST_EPOCH_SECOND
+        if kind == "incidental" or (kind == "time" and not is_count):
             return
         if (
-            kind != "plain"
+            kind in ("ordinal", "counter")
             and type(value) is int
             and not (kind == "ordinal" and self._is_index(value))
         ):
@@ -155,7 +163,8 @@ class _Reader:
         )
 
     def _message(self, message: Fields, role: str, depth: int) -> None:
-        content = message["content"]
+        # How much history a node trims is no part of what it says.
+        content = [] if role == "remove" else message["content"]
         for block in content if isinstance(content, list) else [content]:
             if isinstance(block, str):
                 self.parts.append(block)

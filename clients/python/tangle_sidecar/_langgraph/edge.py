@@ -1,6 +1,6 @@
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Mapping
 from functools import wraps
-from typing import cast
+from typing import Any, cast
 
 from .._monitor import TangleMonitor
 from .run import as_list, route
@@ -9,7 +9,7 @@ from .signature import Function, is_async, place_of_state
 
 
 def tangle_conditional_edge[F: Function](
-    monitor: TangleMonitor, from_agent: str, *, routes: Mapping[Hashable, str] | None = None
+    monitor: TangleMonitor, from_agent: str, *, routes: Mapping[Any, str] | None = None
 ) -> Callable[[F], F]:
     """Makes a routing function emit a `handoff` to each node that it chooses.
 

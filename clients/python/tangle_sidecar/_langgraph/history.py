@@ -6,6 +6,9 @@ from collections.abc import Mapping
 
 from .shapes import Fields, fields_of, is_command, role_of
 
+# By this it is known in a copy, and in a `RemoveMessage` that would fail for want of it.
+MESSAGE_ID = "tangle-tiebreaker"
+
 
 class Briefing:
     """A copy of a node's state that has a tiebreaker in it."""
@@ -13,16 +16,17 @@ class Briefing:
     def __init__(self, state: object, text: str) -> None:
         history = fields_of(state).get("messages")
         changes: dict[str, object] = {}
-        self._message: object = {"role": "system", "content": text}
+        self._text = text
+        message: object = {"role": "system", "content": text}
         if isinstance(history, list):
             messages = sys.modules.get("langchain_core.messages")
             if messages and any(isinstance(each, messages.BaseMessage) for each in history):
-                self._message = messages.SystemMessage(text)
+                message = messages.SystemMessage(text, id=MESSAGE_ID)
             # Several providers refuse a system message that follows any other kind.
             place = next(
                 (at for at, each in enumerate(history) if role_of(each) != "system"), len(history)
             )
-            changes["messages"] = [*history[:place], self._message, *history[place:]]
+            changes["messages"] = [*history[:place], message, *history[place:]]
         if isinstance(state, Mapping):
             self.state: object = {**state, **changes, "tangle_tiebreaker": text}
             return
@@ -40,7 +44,10 @@ class Briefing:
         if update.get("tangle_tiebreaker"):
             update["tangle_tiebreaker"] = None
         if isinstance(messages := update.get("messages"), list):
-            update["messages"] = [each for each in messages if each is not self._message]
+            update["messages"] = [each for each in messages if not self._is_ours(fields_of(each))]
+
+    def _is_ours(self, message: Fields) -> bool:
+        return message.get("id") == MESSAGE_ID or message.get("content") == self._text
 
 
 class Histories:
@@ -63,6 +70,8 @@ class Histories:
 
 
 def _are_one(a: object, b: object) -> bool:
+    if role_of(a) == "remove":
+        return False
     return a is b or (
         (message_id := fields_of(a).get("id")) is not None and message_id == fields_of(b).get("id")
     )

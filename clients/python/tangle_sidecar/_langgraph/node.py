@@ -10,9 +10,6 @@ from .shapes import workflow_id_of
 from .signature import Function, is_async, place_of_state
 from .turn import Turn
 
-# How long a synchronous node that is cancelled in a wait has to finish in its own way.
-LAST_WORDS_SECONDS = 1
-
 type Targets = str | Sequence[str] | None
 type Args = tuple[object, ...]
 
@@ -23,6 +20,7 @@ def tangle_node[F: Function](
     *,
     waits_for: Targets | Callable[[Any], Targets] = None,
     fallback: Callable[[Any, TangleCancelledError], object] | None = None,
+    same_thread: bool = False,
 ) -> Callable[[F], F]:
     """Lets the sidecar see a node's turns, and cancel it or break its loop.
 
@@ -33,6 +31,8 @@ def tangle_node[F: Function](
             them. The wait lasts for as long as the node runs.
         fallback: Gives what a cancelled node returns, so that the graph goes on. Without it, the
             node raises `TangleCancelledError`.
+        same_thread: Keeps a synchronous node with `waits_for` in its caller's thread, where it
+            must heed `cancel_event()`.
     """
 
     def targets_of(state: object) -> Sequence[str]:
@@ -45,16 +45,16 @@ def tangle_node[F: Function](
         return fallback(state, error)
 
     def decorate(node: F) -> F:
+        if not callable(node):
+            raise TypeError("tangle_node takes a function, such as one that calls runnable.invoke")
         place = place_of_state(node)
 
         def tracked(*args: object, **kwargs: object) -> object:
             if not (workflow_id := workflow_id_of(state := _at(args, place))):
                 return node(*args, **kwargs)
             targets = targets_of(state)
-            kind = ThreadScope if targets else Scope
-            scope = kind(
-                workflow_id, agent_id, is_wait=bool(targets), last_words=LAST_WORDS_SECONDS
-            )
+            runner = ThreadScope if targets and not same_thread else Scope
+            scope = runner(workflow_id, agent_id, "waiting_turn" if targets else "turn")
             try:
                 with Turn(monitor._host, scope, state, targets) as turn:
                     return turn.succeed(
@@ -67,9 +67,7 @@ def tangle_node[F: Function](
             if not (workflow_id := workflow_id_of(state := _at(args, place))):
                 return await node(*args, **kwargs)
             targets = targets_of(state)
-            scope = TaskScope(
-                workflow_id, agent_id, is_wait=bool(targets), last_words=LAST_WORDS_SECONDS
-            )
+            scope = TaskScope(workflow_id, agent_id, "waiting_turn" if targets else "turn")
             try:
                 with Turn(monitor._host, scope, state, targets) as turn:
                     return turn.succeed(

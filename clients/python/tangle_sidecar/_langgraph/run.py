@@ -6,25 +6,12 @@ from .._workflows import Agent, Workflows
 from .shapes import Position
 
 END = "__end__"
-MAX_GRAPHS = 16
 
 
-def begin_turn(agent: Agent, position: Position | None) -> bool:
-    """Says whether something that we do not see may have changed the node's input."""
-    workflow = agent.workflow
-    workflow.unfinished[agent] = None
-    if position is None:
-        return True
-    node, namespace, step = position
-    graph = namespace.rpartition("|")[0]
-    last_step, follows_gap = workflow.steps.pop(graph, (step - 1, False))
-    if last_step != step:
-        follows_gap = last_step != step - 1
-    workflow.nodes[node] = agent.name
-    workflow.steps[graph] = step, follows_gap
-    if len(workflow.steps) > MAX_GRAPHS:
-        del workflow.steps[next(iter(workflow.steps))]
-    return follows_gap
+def begin_turn(agent: Agent, position: Position | None) -> None:
+    agent.workflow.unfinished[agent] = None
+    if position:
+        agent.workflow.nodes[position.node] = agent.name
 
 
 def as_list(destinations: object) -> list[object]:

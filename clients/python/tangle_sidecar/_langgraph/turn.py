@@ -25,7 +25,9 @@ class Turn:
         with host.lock:
             agent = self._agent = host.agent_of(scope.workflow_id, scope.agent, span)
             agent.takes_turns = True
-            self._follows_gap = begin_turn(agent, self._position)
+            begin_turn(agent, self._position)
+            blind_writes = agent.workflow.blind_writes
+            self._counts_input = blind_writes.may_precede(self._fields, self._position)
             agent.emit(
                 "register",
                 {"tangle.node.namespace": self._position.namespace} if self._position else {},
@@ -57,19 +59,18 @@ class Turn:
     def succeed[T](self, result: T) -> T:
         if self._briefing:
             self._briefing.strip(result)
-        produced: list[object] = []
-        destinations: list[object] = []
-        for part in (
-            result
-            if isinstance(result, list | tuple) and any(map(is_command, result))
-            else [result]
-        ):
-            command = fields_of(part) if is_command(part) else {"update": part, "goto": ()}
-            produced += self._histories.drop_from(command["update"]), command["goto"]
-            destinations += as_list(command["goto"])
+        is_list = isinstance(result, list | tuple) and any(map(is_command, result))
+        commands = [
+            fields_of(part) if is_command(part) else {"update": part, "goto": ()}
+            for part in (as_list(result) if is_list else [result])
+        ]
+        produced = [(self._histories.drop_from(each["update"]), each["goto"]) for each in commands]
+        destinations = [node for each in commands for node in as_list(each["goto"])]
         send = self._attributes_of(produced)
         with self._host.lock:
             self._agent.leave(self._scope, self._waits)
+            for each in commands:
+                self._agent.workflow.blind_writes.note_update(each["update"])
             if send:
                 self._agent.emit("send", send)
             if destinations:
@@ -77,7 +78,7 @@ class Turn:
         return result
 
     def _attributes_of(self, produced: object) -> Attributes | None:
-        digest = digest_of(produced, self._fields, counts_input=self._follows_gap)
+        digest = digest_of(produced, self._fields, counts_input=self._counts_input)
         if digest is None:
             return None
         attributes: Attributes = {

@@ -12,10 +12,13 @@ const COUNTER = new RegExp(
 /** These may instead be an index into a list of work. */
 const ORDINAL = /^(?:current_)?(?:iteration|round|turn)(?:_(?:number|num|no))?$/;
 const INCIDENTAL =
-  /^(?:timestamp|ts|now|usage|(?:request|trace|span|run|correlation)_id|(?:elapsed|duration|latency)\w*)$|_at$|_ms$/;
+  /^(?:timestamp|ts|now|usage|(?:request|trace|span|run|correlation)_id|(?:elapsed|duration|latency|took)\w*)$|_at$|(?:time|duration|latency)_ms$/;
+/** `start_at` and `last_seen_at` say how far the work has come. */
+const CURSOR = /^(?:start|next|since|after|before|until|from|end|last_seen|resume|cursor|offset)_at$/;
 const UNFINISHED = 'pending|queued|running|processing|in.progress|not.ready';
 const STATUS = new RegExp(`^(?:${UNFINISHED})$`, 'i');
 const STATUS_IN_TEXT = new RegExp(`\\b(?:${UNFINISHED})\\b`, 'i');
+const FIRST_EPOCH_SECOND = 1e9;
 const MAX_STATUS_LENGTH = 300;
 /** Reasoning differs on every call, and calls are in the message's own list of them. */
 const SKIPPED_BLOCK = /reasoning|thinking|tool_use|tool_call|function_call/;
@@ -86,7 +89,10 @@ class Reader {
 
   field(key: string, value: unknown, depth: number): void {
     const name = key.replace(/(?<=[a-z])(?=[A-Z])/g, '_').toLowerCase();
-    if (INCIDENTAL.test(name) || (typeof value === 'number' && this.countsLaps(name, value))) return;
+    const isCount = typeof value === 'number' && value < FIRST_EPOCH_SECOND;
+    const isPlace = CURSOR.test(name) || (isCount && name.endsWith('_at'));
+    if ((INCIDENTAL.test(name) && !isPlace) || (typeof value === 'number' && this.countsLaps(name, value)))
+      return;
     const before = this.text.length;
     this.read(value, depth + 1);
     if (this.text.length > before) this.text += `${key}\n`;

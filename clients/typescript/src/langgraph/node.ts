@@ -11,21 +11,23 @@ import {
   isCommand,
   isControlFlow,
   type NodeConfig,
+  type Position,
   positionOf,
   tracedSpanOf,
   workflowIdOf,
 } from './shapes.ts';
+import { lendSignal } from './signal.ts';
 
 /** How long a node that is cancelled in a wait has to finish in its own way. */
 const LAST_WORDS_MS = 1000;
 
 type Targets = string | readonly string[] | null | undefined;
 
-export interface NodeOptions<State, Update> {
+export interface NodeOptions<State, Fallback> {
   /** The agent or agents that it blocks on. The wait lasts for as long as the node runs. */
   waitsFor?: Targets | ((state: State) => Targets);
   /** What a cancelled node returns, so that the graph goes on. Without it, the node rejects. */
-  fallback?: (state: State, cancellation: TangleCancelledError) => Update | Promise<Update>;
+  fallback?: (state: State, cancellation: TangleCancelledError) => Fallback | Promise<Fallback>;
 }
 
 /**
@@ -35,13 +37,17 @@ export interface NodeOptions<State, Update> {
  * @example
  * graph.addNode('writer', tangleNode(monitor, 'writer', write, { waitsFor: 'researcher' }));
  */
-export function tangleNode<State, Config, Update>(
+export function tangleNode<State, Update, Config = NodeConfig, Fallback = never>(
   { host }: TangleMonitor,
   agentId: string,
   node: (state: State, config: Config) => Update | Promise<Update>,
-  { waitsFor, fallback }: NodeOptions<NoInfer<State>, NoInfer<Update>> = {},
-): (state: State, config: Config) => Promise<Update> {
-  const tracked = async (state: State, config: Config): Promise<Update> => {
+  { waitsFor, fallback }: NodeOptions<NoInfer<State>, Fallback> = {},
+): (state: State, config: Config) => Promise<Update | Fallback> {
+  if (typeof node !== 'function')
+    throw new TypeError(
+      'tangleNode takes a function, such as (state, config) => runnable.invoke(state, config)',
+    );
+  const tracked = async (state: State, config: Config): Promise<Update | Fallback> => {
     const workflowId = workflowIdOf(state);
     if (workflowId === undefined) return node(state, config);
     const targets = [(typeof waitsFor === 'function' ? waitsFor(state) : waitsFor) || []].flat();
@@ -65,7 +71,7 @@ class Turn {
   private readonly agent: Agent;
   private readonly state: Fields;
   private readonly config: NodeConfig | undefined;
-  private readonly position: ReturnType<typeof positionOf>;
+  private readonly position: Position | undefined;
 
   constructor(
     host: Host,
@@ -83,7 +89,9 @@ class Turn {
 
   async take<Update>(body: Body<Update>, targets: readonly string[]): Promise<Update> {
     const { agent, state, position } = this;
-    const followsGap = Run.of(agent.workflow).begin(agent, position);
+    const run = Run.of(agent.workflow);
+    run.begin(agent, position);
+    const countsInput = run.blindWrites.mayPrecede(state, position);
     const dropHistory = withoutHistory(state);
     agent.takesTurns = true;
     agent.emit('register', { 'tangle.node.namespace': position?.namespace });
@@ -97,7 +105,7 @@ class Turn {
       const briefing = tiebreaker === undefined ? undefined : await withTiebreaker(state, tiebreaker);
       const result = await this.run(body, briefing?.state ?? state, targets);
       briefing?.strip(result);
-      this.report(result, dropHistory, followsGap);
+      this.report(result, dropHistory, countsInput);
       return result;
     } catch (error) {
       const isOurs = error instanceof TangleCancelledError && error.agent === agent.name;
@@ -118,19 +126,24 @@ class Turn {
       else reject(error);
       controller.abort(error);
     };
-    const leave = host.enter(agent, { isWait: targets.length > 0, interrupt }, targets);
-    const signal = config?.signal ? AbortSignal.any([config.signal, controller.signal]) : controller.signal;
+    const leave = host.enter(
+      agent,
+      { kind: targets.length > 0 ? 'waiting_turn' : 'turn', interrupt },
+      targets,
+    );
+    const loan = lendSignal(config, controller.signal);
     // Libraries reject with errors of their own when a signal aborts.
     const fail = (error: unknown): void =>
       reject(controller.signal.aborted ? controller.signal.reason : error);
-    currentAgent.run(agent, () => Promise.try(body, state, { ...config, signal })).then(resolve, fail);
+    currentAgent.run(agent, () => Promise.try(body, state, loan.config)).then(resolve, fail);
     return promise.finally(() => {
       clearTimeout(deadline);
+      loan.end();
       leave();
     });
   }
 
-  private report(result: unknown, dropHistory: (update: unknown) => unknown, followsGap: boolean): void {
+  private report(result: unknown, dropHistory: (update: unknown) => unknown, countsInput: boolean): void {
     const { host, config, position } = this;
     // Instrumentation that starts its spans in the background has caught up by now.
     const agent = host.agentOf(this.agent.workflow.id, this.agent.name, tracedSpanOf(config));
@@ -138,7 +151,9 @@ class Turn {
     const produced = parts.map((part) =>
       isCommand(part) ? [dropHistory(part.update), part.goto] : dropHistory(part),
     );
-    const digest = safely(() => digestOf(produced, this.state, followsGap));
+    const run = Run.of(agent.workflow);
+    for (const part of parts) run.blindWrites.noteUpdate(isCommand(part) ? part.update : part);
+    const digest = safely(() => digestOf(produced, this.state, countsInput));
     if (digest !== undefined) {
       agent.emit('send', {
         'tangle.message.hash': digest.hash,
@@ -150,8 +165,7 @@ class Turn {
       });
     }
     const destinations = parts.filter(isCommand).flatMap(({ goto }) => goto ?? []);
-    if (destinations.length > 0)
-      Run.of(agent.workflow).route(host, agent, destinations, isOutermost(position));
+    if (destinations.length > 0) run.route(host, agent, destinations, isOutermost(position));
   }
 }
 

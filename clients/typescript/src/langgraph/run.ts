@@ -1,18 +1,17 @@
 import type { Agent } from '../agent.ts';
 import type { Host } from '../host.ts';
 import type { Workflow } from '../workflow.ts';
-import { isFields } from './shapes.ts';
+import { BlindWrites } from './blind-writes.ts';
+import { isFields, type Position } from './shapes.ts';
 
 const END = '__end__';
-const MAX_GRAPHS = 16;
 
 /** What the decorators remember of one workflow's way through its graphs. */
 export class Run {
   private static readonly all = new WeakMap<Workflow, Run>();
+  readonly blindWrites = new BlindWrites();
   /** The agent of each decorated node that has run. */
-  readonly agents = new Map<string, string>();
-  /** For each recent graph, the last step with a decorated node, and whether the one before it had none. */
-  private readonly steps = new Map<string, { step: number; followsGap: boolean }>();
+  private readonly agents = new Map<string, string>();
   /** Those that have had control since the graph last ended. */
   private readonly unfinished = new Set<Agent>();
 
@@ -22,19 +21,9 @@ export class Run {
     return run;
   }
 
-  /** Notes a turn, and says whether something that we do not see may have changed its input. */
-  begin(agent: Agent, position: { node: string; namespace: string; step: number } | undefined): boolean {
+  begin(agent: Agent, position: Position | undefined): void {
     this.unfinished.add(agent);
-    if (position === undefined) return true;
-    const { node, namespace, step } = position;
-    const graph = namespace.slice(0, namespace.lastIndexOf('|') + 1);
-    const last = this.steps.get(graph);
-    const followsGap = last?.step === step ? last.followsGap : last !== undefined && last.step !== step - 1;
-    this.agents.set(node, agent.name);
-    this.steps.delete(graph);
-    this.steps.set(graph, { step, followsGap });
-    if (this.steps.size > MAX_GRAPHS) this.steps.delete(this.steps.keys().next().value as string);
-    return followsGap;
+    if (position) this.agents.set(position.node, agent.name);
   }
 
   /** @param destinations a node's name or a `Send`, or a list of them */
@@ -58,5 +47,5 @@ export class Run {
   }
 }
 
-export const isOutermost = (position: { namespace: string } | undefined): boolean =>
+export const isOutermost = (position: Position | undefined): boolean =>
   position?.namespace.includes('|') === false;

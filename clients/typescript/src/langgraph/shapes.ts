@@ -47,10 +47,15 @@ export function workflowIdOf(state: unknown): string | undefined {
   return id === undefined || id === null || id === '' ? undefined : String(id);
 }
 
-/** Where in its graph a node runs. `namespace` is `node:task|node:task`, from the outermost graph inwards. */
-export function positionOf(
-  config: NodeConfig | undefined,
-): { node: string; namespace: string; step: number } | undefined {
+/** Where in its graph a node runs. */
+export interface Position {
+  node: string;
+  /** `node:task|node:task`, from the outermost graph inwards. */
+  namespace: string;
+  step: number;
+}
+
+export function positionOf(config: NodeConfig | undefined): Position | undefined {
   const {
     langgraph_node: node,
     langgraph_checkpoint_ns: namespace,

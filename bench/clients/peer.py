@@ -62,9 +62,12 @@ async def cost(kind: str, history: int) -> list[float]:
         return write(state)
 
     bare: Callable[[State], object] = write_async if kind == "async" else write
-    decorated = tangle_node(monitor, "writer", waits_for="reviewer" if kind == "waiting" else None)(
-        bare
-    )
+    decorated = tangle_node(
+        monitor,
+        "writer",
+        waits_for="reviewer" if kind.startswith("waiting") else None,
+        same_thread=kind.endswith("same_thread"),
+    )(bare)
     await measure(decorated, state)
     with_it, without = await measure(decorated, state), await measure(bare, state)
     return [with_it[0] - without[0], with_it[1] - without[1]]

@@ -55,7 +55,10 @@ for (const first of LANGUAGES) {
 console.log();
 row('Client', 'Node', 'Messages', 'Added to a call, µs', 'CPU with export, µs');
 row('---', '---', '---', '---', '---');
-const NODES = { TypeScript: ['async', 'waiting'], Python: ['async', 'sync', 'waiting'] };
+const NODES = {
+  TypeScript: ['async', 'waiting'],
+  Python: ['async', 'sync', 'waiting', 'waiting,same_thread'],
+};
 for (const language of LANGUAGES) {
   for (const [kind, messages] of [
     ...NODES[language].map((kind) => [kind, '20'] as const),

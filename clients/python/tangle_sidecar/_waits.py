@@ -16,7 +16,8 @@ class Wait:
     pauses: int = 0
 
     def attributes(self) -> Attributes:
-        return {"tangle.target.agent": self.target, "tangle.resource": self.resource}
+        label: Attributes = {"tangle.resource": self.resource} if self.resource else {}
+        return label | {"tangle.target.agent": self.target}
 
 
 class Waits:

@@ -50,19 +50,16 @@ export class BlindWrites {
 
 /** From its size and its end alone, so that a large document in the state costs nothing. */
 function sketchOf(value: unknown, depth: number): number {
-  const fold = (size: number, parts: number[]): number =>
-    parts.reduce((sum, part) => (Math.imul(sum, 31) + part) | 0, size);
   if (typeof value !== 'object' || value === null) {
     const text = String(value);
-    return fold(
-      text.length,
-      Array.from(text.slice(-MAX_PARTS), (character) => character.charCodeAt(0)),
-    );
+    let sketch = text.length;
+    for (let at = Math.max(0, text.length - MAX_PARTS); at < text.length; at++)
+      sketch = fold(sketch, text.charCodeAt(at));
+    return sketch;
   }
   const parts: unknown[] = Array.isArray(value) ? value : Object.values(value);
   const last = depth < MAX_DEPTH ? parts.slice(Array.isArray(value) ? -1 : -MAX_PARTS) : [];
-  return fold(
-    parts.length,
-    last.map((part) => sketchOf(part, depth + 1)),
-  );
+  return last.reduce((sketch: number, part) => fold(sketch, sketchOf(part, depth + 1)), parts.length);
 }
+
+const fold = (sketch: number, part: number): number => (Math.imul(sketch, 31) + part) | 0;

@@ -153,6 +153,15 @@ describe('events', () => {
   });
 });
 
+test('a state that cannot be read fails no node', async () => {
+  const status = Object.defineProperty({}, 'x', { enumerable: true, get: () => JSON.parse('{') });
+  const config = { metadata: { langgraph_node: 'a', langgraph_checkpoint_ns: 'a:1', langgraph_step: 1 } };
+  const events = await eventsOf((monitor) =>
+    tangleNode(monitor, 'a', () => say('x'))({ ...INPUT, status }, config),
+  );
+  expect(events).toEqual(['a register', 'a send']);
+});
+
 describe('loops', () => {
   test('the same messages under new ids are one', async () => {
     const alarms = await alarmsOf((node) =>

@@ -114,6 +114,17 @@ def test_a_failure_is_a_cancel_and_a_pause_for_a_person_is_not(connect, recorder
     ]
 
 
+def test_a_state_that_cannot_be_read_fails_no_node(connect, recorder):
+    class Closed(dict):
+        def values(self):
+            raise OSError
+
+    with connect(recorder.endpoint) as monitor:
+        graph = ring(tangle_node(monitor, "a")(say("x")), say("y"), laps(1))
+        graph.invoke(INPUT | {"status": Closed()})
+    assert recorder.read("event.type") == ["register", "send"]
+
+
 def fan_out(node, monitor):
     route = tangle_conditional_edge(monitor, "plan")(lambda state: [Send("work", state)] * 20)
     graph = StateGraph(State).add_node("plan", node("plan", say("Plan.")))

@@ -18,7 +18,14 @@ class BlindWrites:
 
     def may_precede(self, state: Fields, position: Position | None) -> bool:
         """Call as a node begins."""
-        return position is None or self._has_changed(state) | self._follows_gap(position)
+        if position is None:
+            return True
+        follows_gap = self._follows_gap(position)
+        try:
+            return self._has_changed(state) or follows_gap
+        # Reading a user's object may raise anything, which must not fail the node.
+        except Exception:  # noqa: BLE001
+            return True
 
     def note_update(self, update: object) -> None:
         self._fields |= dict.fromkeys(fields_of(update))

@@ -14,8 +14,13 @@ export class BlindWrites {
   /** Call as a node begins. */
   mayPrecede(state: Fields, position: Position | undefined): boolean {
     if (position === undefined) return true;
-    const hasChanged = this.hasChanged(state);
-    return this.followsGap(position) || hasChanged;
+    const followsGap = this.followsGap(position);
+    try {
+      return this.hasChanged(state) || followsGap;
+    } catch {
+      // A getter in a user's object may throw, which must not fail the node.
+      return true;
+    }
   }
 
   noteUpdate(update: unknown): void {
@@ -57,8 +62,9 @@ function sketchOf(value: unknown, depth: number): number {
       sketch = fold(sketch, text.charCodeAt(at));
     return sketch;
   }
-  const parts: unknown[] = Array.isArray(value) ? value : Object.values(value);
-  const last = depth < MAX_DEPTH ? parts.slice(Array.isArray(value) ? -1 : -MAX_PARTS) : [];
+  const isList = Array.isArray(value) || value instanceof Uint8Array;
+  const parts = isList ? value : Object.values(value);
+  const last: unknown[] = depth < MAX_DEPTH ? [...parts.slice(isList ? -1 : -MAX_PARTS)] : [];
   return last.reduce((sketch: number, part) => fold(sketch, sketchOf(part, depth + 1)), parts.length);
 }
 

@@ -27,8 +27,8 @@ export class Hosts {
   /** Takes an event that `client` sent, once its agent is on the roster. */
   note({ type, agent, label, time, source }: Event, client: string): void {
     if (this.clients.size < MAX_CLIENTS) this.clients.set(client, source.process);
-    // Whoever sees an agent finish may say so, and an open span's agent is as its framework names it.
     if (type === 'cancel') this.cancelled.add(agent);
+    // Whoever sees an agent finish may say so, and an open span's agent is as its framework names it.
     if (agent === '' || type === 'complete' || type === 'cancel' || type === 'span_open') return;
     const isRenamed = type === 'register' && label !== '' && label !== agent;
     if (isRenamed && this.names.size < MAX_NODES) this.names.set(label, agent);

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { AgentRun, alarmsOf } from '../support/agent-run.ts';
-import { script, span } from '../support/otlp.ts';
+import { newId, script, span } from '../support/otlp.ts';
 import { GRACE, Pipeline } from '../support/pipeline.ts';
 
 const AFTER = 600_000;
@@ -158,5 +158,23 @@ test("the tool's span closes its wait", () => {
     .ask('await', { peer: 'a' }, 'b');
   expect(silent(run.spans, WAIT_TOOLS).detections).toMatchObject([
     { type: 'stall', agents: ['b'], summary: expect.stringContaining('b has been waiting for a') },
+  ]);
+});
+
+test("in a workflow with an id, a trace's root clears what that trace had pending, and no other's", () => {
+  const pipeline = new Pipeline();
+  for (const tool of ['finished', 'hung']) {
+    const trace = newId(16);
+    const call = { type: 'tool_call', id: tool, name: tool, arguments: {} };
+    const attributes = {
+      'tangle.workflow.id': 'w',
+      'gen_ai.operation.name': 'chat',
+      'gen_ai.output.messages': JSON.stringify([{ role: 'assistant', parts: [call] }]),
+    };
+    pipeline.send([span({ trace, parent: newId(8), end: 10, attributes })]);
+    if (tool === 'finished') pipeline.send([span({ trace, end: 20 })]);
+  }
+  expect(pipeline.wait(AFTER + GRACE).detections).toMatchObject([
+    { type: 'stall', evidence: [{ tool: 'hung' }] },
   ]);
 });

@@ -13,14 +13,20 @@ test.each(await findCaptures(ROOT))('%s gets its verdict, in any order and with 
   expect(judgeCapture(disordered(capture, 1))).toEqual(judgement);
 });
 
-test('no finished run is a stall for having been called from a service that sends us nothing', async () => {
-  const withRemoteParent = ({ signal, body }) => {
+/** The request with each of its spans changed. */
+const editing =
+  (edit) =>
+  ({ signal, body }) => {
     if (signal === 'logs') return { signal, body };
     const request = decode('TraceRequest', body);
-    const spans = spansIn(request);
-    for (const span of spans) if (!span.parentSpanId?.length) span.parentSpanId = Buffer.alloc(8, 7);
+    for (const span of spansIn(request)) edit(span);
     return { signal, body: encode('TraceRequest', request) };
   };
+
+test('no finished run is a stall for having been called from a service that sends us nothing', async () => {
+  const withRemoteParent = editing((span) => {
+    if (!span.parentSpanId?.length) span.parentSpanId = Buffer.alloc(8, 7);
+  });
   for (const name of await findCaptures(ROOT)) {
     const { verdict, requests } = await readCapture(ROOT, name);
     if (verdict === 'stall' || verdict === 'deadlock') continue;
@@ -31,19 +37,20 @@ test('no finished run is a stall for having been called from a service that send
   }
 });
 
-test.each(['paused', 'tool_repeat'])(
-  'a workflow id on every span changes nothing in a run that is %s',
-  async (scenario) => {
+// Log records carry no workflow id, so those that come first make the trace a workflow by itself.
+test.each([
+  ['paused', 'logs'],
+  ['paused', 'traces'],
+  ['tool_repeat', 'logs'],
+  ['tool_repeat', 'traces'],
+])(
+  'a workflow id on every span changes nothing in a run that is %s, with %s first',
+  async (scenario, first) => {
     const capture = await readCapture(ROOT, `agent-framework/${scenario}`);
-    const spansOnly = capture.requests.filter(({ signal }) => signal === 'traces');
-    const stamped = spansOnly.map(({ signal, body }) => {
-      const request = decode('TraceRequest', body);
-      for (const { attributes } of spansIn(request))
-        attributes.push({ key: 'tangle.workflow.id', value: { stringValue: 'w' } });
-      return { signal, body: encode('TraceRequest', request) };
-    });
-    expect(judgeCapture({ ...capture, requests: stamped })).toEqual(
-      judgeCapture({ ...capture, requests: spansOnly }),
+    const requests = capture.requests.toSorted((a, b) => (b.signal === first) - (a.signal === first));
+    const stamped = editing(({ attributes }) =>
+      attributes.push({ key: 'tangle.workflow.id', value: { stringValue: 'w' } }),
     );
+    expect(judgeCapture({ ...capture, requests: requests.map(stamped) })).toEqual(judgeCapture(capture));
   },
 );

@@ -7,7 +7,7 @@ const MESSAGE_ID = 'tangle-tiebreaker';
 export interface Briefing {
   state: Fields;
   /** Takes the tiebreaker out of a result that repeats its input, so that it is never stored. */
-  strip<T>(result: T): T;
+  strip(result: unknown): void;
 }
 
 export async function withTiebreaker(state: Fields, text: string): Promise<Briefing> {
@@ -24,11 +24,10 @@ export async function withTiebreaker(state: Fields, text: string): Promise<Brief
     state: { ...state, tangle_tiebreaker: text, ...(messages && { messages }) },
     strip(result) {
       const update = isCommand(result) ? result.update : result;
-      if (!isFields(update)) return result;
+      if (!isFields(update)) return;
       if ('tangle_tiebreaker' in update) delete update.tangle_tiebreaker;
       if (Array.isArray(update.messages) && update.messages.some(isOurs))
         update.messages = update.messages.filter((each) => !isOurs(each));
-      return result;
     },
   };
 }

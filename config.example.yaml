@@ -21,12 +21,16 @@ admin:
 #   token: ${env:TANGLE_TOKEN}
 #   admin_token: ${env:TANGLE_ADMIN_TOKEN}
 
-# Reserved: nothing is written to disk.
 storage:
+  # Detections, open waits and undelivered webhooks. One process uses it at a time.
   directory: ./tangle-data
+  # How long detections are kept.
+  max_age: 30d
+  # Beyond this, the oldest detections go early.
+  max_size: 1GiB
 
 limits:
-  # Sizes the queues and the tables of workflows.
+  # The resident memory of the whole process.
   memory: 512MiB
   # The largest request, after decompression.
   request: 64MiB

@@ -109,14 +109,21 @@ const shape = z.strictObject({
         'Bearer tokens for senders and for operators. Beyond loopback, set token or write "auth: none".',
       example: { token: '${env:TANGLE_TOKEN}', admin_token: '${env:TANGLE_ADMIN_TOKEN}' },
     }),
-  storage: section({ directory: value.text.prefault('./tangle-data') }).describe(
-    'Reserved: nothing is written to disk.',
-  ),
+  storage: section({
+    directory: value.text
+      .prefault('./tangle-data')
+      .describe('Detections, open waits and undelivered webhooks. One process uses it at a time.'),
+    max_age: value.duration('1s').prefault('30d').describe('How long detections are kept.'),
+    max_size: value
+      .size('16MiB', '1024GiB')
+      .prefault('1GiB')
+      .describe('Beyond this, the oldest detections go early.'),
+  }),
   limits: section({
     memory: value
       .size('16MiB', '64GiB')
       .prefault('512MiB')
-      .describe('Sizes the queues and the tables of workflows.'),
+      .describe('The resident memory of the whole process.'),
     request: value
       .size('1KiB', '1GiB')
       .prefault('64MiB')

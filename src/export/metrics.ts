@@ -51,6 +51,13 @@ export class Metrics {
     resolver: RESOLVER_TYPES,
     outcome: ATTEMPT_OUTCOMES,
   });
+  readonly turnedAway = this.counter(
+    'tangle_turned_away_total',
+    'Connections and bodies cut off at a limit.',
+    {
+      reason: ['connections', 'slow', 'memory'],
+    },
+  );
   readonly routerOverflows = { trace_aliases: 0, early_roots: 0, followed_traces: 0 } satisfies Record<
     (typeof ROUTER_OVERFLOWS)[number],
     number

@@ -4,7 +4,7 @@ import { BlindSpots } from '../detections/blind-spots.ts';
 import type { Metrics } from '../export/metrics.ts';
 import { Pool, type PoolOptions } from '../pool/pool.ts';
 import type { ShardSettings } from '../shard/protocol.ts';
-import type { Surroundings } from './outputs.ts';
+import type { Surroundings } from './surroundings.ts';
 
 /** The receiving thread cannot keep more than this many busy. */
 const MAX_AUTO_WORKERS = 4;

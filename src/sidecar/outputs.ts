@@ -1,4 +1,3 @@
-import type { Logger } from 'pino';
 import type { Config } from '../config/schema.ts';
 import type { Sink } from '../detections/ledger.ts';
 import type { Backend } from '../export/backend.ts';
@@ -8,19 +7,14 @@ import { createLogSink } from '../export/log-sink.ts';
 import type { Metrics } from '../export/metrics.ts';
 import type { RetryOptions } from '../export/outbox.ts';
 import { SpanSink } from '../export/span-sink.ts';
-import type { Clock } from '../support/clock.ts';
-
-export interface Surroundings {
-  clock: Clock;
-  log: Logger;
-  /** The delay before a failed delivery is first retried. It doubles each time. */
-  firstRetryMs: number;
-}
+import type { Surroundings } from './surroundings.ts';
 
 /** Where every detection goes. */
 export interface Outputs {
   sinks: Sink[];
   backend: Backend | undefined;
+  /** Takes up the certificates of a configuration that has been read anew. */
+  reload(config: Config): void;
   /** Sends what is outstanding. */
   close(): Promise<void>;
 }
@@ -49,6 +43,7 @@ export function createOutputs(config: Config, metrics: Metrics, surroundings: Su
   return {
     sinks: [metrics.sink, createLogSink(log), ...(spans ? [spans] : [])],
     backend,
+    reload() {},
     async close() {
       await spans?.drain();
       await backend?.close();

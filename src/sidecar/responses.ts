@@ -7,7 +7,8 @@ import type { Pool } from '../pool/pool.ts';
 import { Reach } from '../resolve/actions/reach.ts';
 import { ResolverChain } from '../resolve/chain.ts';
 import { Resolvers } from '../resolve/resolvers.ts';
-import { retryOptionsOf, type Surroundings } from './outputs.ts';
+import { retryOptionsOf } from './outputs.ts';
+import type { Surroundings } from './surroundings.ts';
 
 /** A stall is a warning only once its client has answered a ping since, so pings keep up with `stall.after`. */
 const PING_MS = { least: 100, most: 10_000 };

@@ -30,8 +30,9 @@ export async function launch(config = {}) {
   const log = pino({ level: 'debug' }, { write: (line) => logs.push(JSON.parse(line)) });
   // So that clients can prove a deadlock while the clock stands still.
   const detectors = { ...config.detectors, deadlock: { settle: 0, ...config.detectors?.deadlock } };
-  const parsed = parseConfig(JSON.stringify({ ...ON_FREE_PORTS, ...config, detectors }));
-  const sidecar = await startSidecar(parsed, { clock, log, firstRetryMs: 5 });
+  const parse = (changes) =>
+    parseConfig(JSON.stringify({ ...ON_FREE_PORTS, ...config, detectors, ...changes }));
+  const sidecar = await startSidecar(parse(), { clock, log, firstRetryMs: 5 });
   let closing: Promise<void> | undefined;
   const close = () => {
     closing ??= sidecar.close();
@@ -41,6 +42,7 @@ export async function launch(config = {}) {
   return {
     ...clientOf(sidecar.addresses),
     logs,
+    reload: (changes) => sidecar.reload(parse(changes)),
     close,
     wait: (ms = GRACE, lateMs = 0) => clock.advance(ms, lateMs),
   };

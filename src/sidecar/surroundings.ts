@@ -1,0 +1,10 @@
+import type { Logger } from 'pino';
+import type { Clock } from '../support/clock.ts';
+
+/** What a sidecar is given of the process that it runs in. */
+export interface Surroundings {
+  clock: Clock;
+  log: Logger;
+  /** The delay before a failed delivery is first retried. It doubles each time. */
+  firstRetryMs: number;
+}

@@ -1,5 +1,8 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
+import { mkdtempDisposableSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import type { Usage } from './probe.ts';
@@ -25,11 +28,15 @@ export interface RunningServer {
 
 export async function startServer(name: keyof typeof SERVERS): Promise<RunningServer> {
   const [entry, ...args] = SERVERS[name];
+  // A sidecar stores its data under its working directory.
+  const directory = mkdtempDisposableSync(join(tmpdir(), 'tangle-bench-'));
   const child = fork(inProject(entry), args, {
+    cwd: directory.path,
     execArgv: [...process.execArgv, '--import', new URL('./probe.ts', import.meta.url).href],
     stdio: ['ignore', 'pipe', 'inherit', 'ipc'],
   });
   child.on('exit', (code, signal) => {
+    directory.remove();
     if (code !== 0) throw new Error(`the ${name} server died: ${signal ?? `exit code ${code}`}`);
   });
   const [firstLine] = await once(createInterface(child.stdout as Readable), 'line');

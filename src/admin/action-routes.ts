@@ -1,6 +1,7 @@
 import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import { RESOLVER_TYPES } from '../detections/detection.ts';
+import type { Ledger } from '../detections/ledger.ts';
 import type { DetectionStore } from '../detections/store.ts';
 import type { ResolverChain } from '../resolve/chain.ts';
 import type { Resolvers } from '../resolve/resolvers.ts';
@@ -14,9 +15,13 @@ export interface ActionRouteOptions {
   store: DetectionStore;
   resolvers: Resolvers;
   chain: ResolverChain;
+  ledger: Ledger;
 }
 
-export function addActionRoutes(app: FastifyInstance, { store, resolvers, chain }: ActionRouteOptions): void {
+export function addActionRoutes(
+  app: FastifyInstance,
+  { store, resolvers, chain, ledger }: ActionRouteOptions,
+): void {
   app.post<{ Params: { id: string } }>('/v1/detections/:id/actions', ({ params, body }, reply) => {
     const { type, dry_run } = parseOrRefuse(action, body);
     const detection = detectionOrRefuse(store, params.id);
@@ -28,5 +33,14 @@ export function addActionRoutes(app: FastifyInstance, { store, resolvers, chain 
     if (link === undefined)
       throw new ApiError({ kind: 'invalid', message: `no ${type} resolver is configured` });
     return chain.trigger(detection, { ...link, isDryRun: dry_run });
+  });
+
+  app.post<{ Params: { id: string } }>('/v1/detections/:id/dismiss', ({ params: { id } }, reply) => {
+    if (detectionOrRefuse(store, id).status !== 'confirmed' || store.history.get(id)?.isFollowed)
+      return reply
+        .code(CONFLICT)
+        .send({ error: 'only a confirmed detection whose workflow has been forgotten is dismissed' });
+    ledger.take({ id, status: 'resolved', reason: 'dismissed' });
+    return store.get(id);
   });
 }

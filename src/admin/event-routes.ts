@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { digestOf } from '../dialects/content/digest.ts';
 import type { Metrics } from '../export/metrics.ts';
 import type { Pool } from '../pool/pool.ts';
-import { OVERLOADED } from '../receiver/intake.ts';
+import { refusalFor } from '../receiver/intake.ts';
 import type { AddressedEvent } from '../shard/protocol.ts';
 import type { Clock } from '../support/clock.ts';
 import { ApiError, parseOrRefuse } from './errors.ts';
@@ -27,7 +27,7 @@ export function addEventRoutes(app: FastifyInstance, { pool, metrics, clock }: E
 
   async function submit(events: AddressedEvent[]): Promise<{ accepted: true; detection: boolean }> {
     const submission = await pool.submitEvents(events);
-    if (submission.kind === 'overloaded') throw new ApiError(OVERLOADED);
+    if (submission.kind === 'refused') throw new ApiError(refusalFor(submission.obstacle));
     return { accepted: true, detection: submission.raisedSuspicion };
   }
 

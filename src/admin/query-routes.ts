@@ -1,4 +1,4 @@
-import type { FastifyInstance } from 'fastify';
+import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { DETECTION_TYPES, SEVERITIES } from '../detect/finding.ts';
 import type { BlindSpots } from '../detections/blind-spots.ts';
@@ -8,13 +8,25 @@ import type { Metrics } from '../export/metrics.ts';
 import type { Pool } from '../pool/pool.ts';
 import { ApiError, parseOrRefuse } from './errors.ts';
 
+const paging = {
+  limit: z.coerce.number().int().min(1).max(1000).default(100),
+  offset: z.coerce.number().int().min(0).default(0),
+};
+
+const groupsQuery = z.strictObject({
+  type: z.enum(DETECTION_TYPES).optional(),
+  service: z.string().optional(),
+  environment: z.string().optional(),
+  ...paging,
+});
+
 const detectionsQuery = z.strictObject({
   workflow_id: z.string().optional(),
+  group_id: z.string().optional(),
   type: z.enum(DETECTION_TYPES).optional(),
   severity: z.enum(SEVERITIES).optional(),
   status: z.enum([...STATUSES, 'all']).default('confirmed'),
-  limit: z.coerce.number().int().min(1).max(1000).default(100),
-  offset: z.coerce.number().int().min(0).default(0),
+  ...paging,
 });
 
 /** Each figure of /v1/stats that is the sum of a metric. */
@@ -37,6 +49,10 @@ export interface QueryRouteOptions {
   metrics: Metrics;
 }
 
+/** A form sends its blank fields too. */
+const givenIn = ({ query }: FastifyRequest): object =>
+  Object.fromEntries(Object.entries(query as object).filter(([, value]) => value !== ''));
+
 export function detectionOrRefuse(store: DetectionStore, id: string): Detection {
   const detection = store.get(id);
   if (detection) return detection;
@@ -48,11 +64,14 @@ export function addQueryRoutes(
   { pool, store, blindSpots, metrics }: QueryRouteOptions,
 ): void {
   app.get('/v1/detections', (request) => {
-    // A form sends its blank fields too.
-    const given = Object.entries(request.query as object).filter(([, value]) => value !== '');
-    const { limit, offset, ...query } = parseOrRefuse(detectionsQuery, Object.fromEntries(given));
-    const found = store.find(query);
-    return { items: found.slice(offset, offset + limit), total: found.length, limit, offset };
+    const { limit, offset, status, ...filter } = parseOrRefuse(detectionsQuery, givenIn(request));
+    const found = store.find({ ...filter, status: status === 'all' ? undefined : status }, { limit, offset });
+    return { ...found, limit, offset };
+  });
+
+  app.get('/v1/groups', (request) => {
+    const { limit, offset, ...query } = parseOrRefuse(groupsQuery, givenIn(request));
+    return { ...store.history.groups.find(query, { limit, offset }), limit, offset };
   });
 
   app.get<{ Params: { id: string } }>('/v1/detections/:id', ({ params }) =>

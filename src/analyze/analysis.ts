@@ -45,10 +45,7 @@ export class Analysis {
     const { pipeline, config } = this;
     pipeline.advance(config.detectors.grace);
     pipeline.advance(config.detectors.stall.after);
-    const detections = pipeline.store
-      .find({ status: 'all' })
-      .filter(({ resolution }) => resolution !== 'retracted')
-      .reverse();
+    const detections = [...pipeline.found.values()].filter(({ resolution }) => resolution !== 'retracted');
     return { spans: pipeline.spans, detections, blindSpots: pipeline.blindSpots.list() };
   }
 }

@@ -1,3 +1,4 @@
+import { JUST_AFTER_MS } from '../detect/deadlock/wait.ts';
 import { createEvent } from '../detect/event.ts';
 import type { ClientWait, Inquiry } from '../detect/standing.ts';
 import type { Pool } from '../pool/pool.ts';
@@ -8,8 +9,6 @@ import { type Answer, referenceOf } from './protocol.ts';
 const PROOF_TIMEOUT_MS = 5000;
 /** No network lies between the agents of one process. */
 const SETTLE_SHARE_IN_PROCESS = 0.1;
-/** Less than a client ever leaves between two of its events. */
-const JUST_AFTER_MS = 0.001;
 
 /** What the clients of some waits say of them. */
 export interface Testimony {

@@ -21,7 +21,7 @@ program
   .option('-c, --config <file>', 'a YAML file; without one, the defaults apply')
   .action(async (options: { config?: string }) => {
     const config = loadConfig(options.config);
-    await (await import('./serve.ts')).serve(config);
+    await (await import('./serve.ts')).serve(config, options.config);
   });
 
 program

@@ -1,38 +1,89 @@
-import { type Logger, pino } from 'pino';
+import { isDeepStrictEqual } from 'node:util';
+import { destination, type Logger, pino } from 'pino';
+import { ConfigError, loadConfig } from '../config/load.ts';
 import type { Config } from '../config/schema.ts';
-import { startSidecar } from '../sidecar/sidecar.ts';
+import { planMemory } from '../memory/plan.ts';
+import { type Sidecar, startSidecar } from '../sidecar/sidecar.ts';
 import { isLoopback } from '../support/address.ts';
 import { systemClock } from '../support/clock.ts';
 import { tuneEngine } from '../support/engine.ts';
 import { VERSION } from '../support/version.ts';
 
+const MIB = 2 ** 20;
 /** Inside the 30 s that Kubernetes allows by default. */
 const DRAIN_DEADLINE_MS = 20_000;
 const FIRST_RETRY_MS = 500;
 
-export async function serve(config: Config): Promise<void> {
+/** What a log that cannot be written, as on a full disk, may hold back. */
+const MAX_UNWRITTEN_LOG_BYTES = 16 * MIB;
+const FIXED_KEYS = ['storage', 'limits', 'detectors', 'attributes'] as const;
+
+export async function serve(config: Config, file: string | undefined): Promise<void> {
   tuneEngine();
-  const log = pino({
-    level: config.log.level,
-    base: null,
-    timestamp: pino.stdTimeFunctions.isoTime,
-    formatters: { level: (level) => ({ level }) },
-  });
+  const log = pino(
+    {
+      level: config.log.level,
+      base: null,
+      timestamp: pino.stdTimeFunctions.isoTime,
+      formatters: { level: (level) => ({ level }) },
+    },
+    destination({ sync: true, maxLength: MAX_UNWRITTEN_LOG_BYTES }).on('error', () => {}),
+  );
   const stopRequested = new Promise((stop) => process.once('SIGTERM', stop).once('SIGINT', stop));
-  const sidecar = await startSidecar(config, { clock: systemClock, log, firstRetryMs: FIRST_RETRY_MS });
+  const starting = startSidecar(config, {
+    clock: systemClock,
+    log,
+    firstRetryMs: FIRST_RETRY_MS,
+    residentBytes: process.memoryUsage.rss,
+  });
+  let isStopping = false;
+  // Listened for from the start, since unheard it would end the process.
+  process.on('SIGHUP', () =>
+    starting.then(
+      (started) => isStopping || reload(started, config, file, log),
+      () => {},
+    ),
+  );
+  const sidecar = await starting;
   log.info({ version: VERSION, ...sidecar.addresses }, 'listening');
   warnOfSurprises(config, log);
 
   log.info({ signal: await stopRequested }, 'draining');
+  isStopping = true;
   setTimeout(() => {
-    log.error('draining took too long; what was outstanding is lost');
+    log.error('draining took too long; loops and stalls that were not yet found may be lost');
     process.exit(1);
   }, DRAIN_DEADLINE_MS).unref();
   await sidecar.close();
   log.info('stopped');
 }
 
-function warnOfSurprises({ exporters, auth, admin }: Config, log: Logger): void {
+function reload(sidecar: Sidecar, running: Config, file: string | undefined, log: Logger): void {
+  try {
+    const next = loadConfig(file);
+    sidecar.reload(next);
+    log.level = next.log.level;
+    const ignored = FIXED_KEYS.filter((key) => !isDeepStrictEqual(running[key], next[key]));
+    if (ignored.length > 0) log.warn({ keys: ignored }, 'these changes take a restart');
+    log.info('configuration reloaded');
+  } catch (error) {
+    if (!(error instanceof ConfigError)) throw error;
+    log.error(
+      { problems: error.message.split('\n') },
+      'the configuration was not reloaded, and the running one stays',
+    );
+  }
+}
+
+function warnOfSurprises(config: Config, log: Logger): void {
+  const { exporters, auth, admin, limits } = config;
+  const { ceiling, maxRequestBytes } = planMemory(config);
+  if (ceiling > limits.memory)
+    log.warn(`limits.memory is less than the runtime needs, so the bound is ${Math.ceil(ceiling / MIB)}MiB`);
+  if (maxRequestBytes < limits.request)
+    log.warn(
+      `limits.memory has room for requests of up to ${Math.floor(maxRequestBytes / MIB)}MiB, which is less than limits.request`,
+    );
   if (!exporters?.otlp?.forward) {
     log.warn(
       'spans, metrics and logs stop here; set exporters.otlp with forward: true to pass them on to your backend',

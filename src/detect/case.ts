@@ -1,18 +1,25 @@
-import { randomUUID } from 'node:crypto';
+import { randomUUIDv7 } from 'node:crypto';
 import type { Context } from './context.ts';
-import type { Finding, Resolution } from './finding.ts';
+import type { Finding, Legacy, Resolution } from './finding.ts';
 
 /** One detection's life cycle: suspected, then either dropped or confirmed, then resolved. */
 export class Case {
-  readonly id = randomUUID();
-  status: 'suspected' | 'confirmed' | 'closed' = 'suspected';
+  readonly id: string;
+  /** What it was before a restart, if it was found then. */
+  readonly legacy: Legacy | undefined;
+  status: 'suspected' | 'confirmed' | 'closed';
   private reported: Case['status'] | undefined;
   private readonly workflowId: string;
   private readonly context: Context;
 
-  constructor(workflowId: string, context: Context) {
+  /** @param finding only tells it from the workflow's others. Nothing is reported yet. */
+  constructor(workflowId: string, finding: Finding, context: Context) {
     this.workflowId = workflowId;
     this.context = context;
+    this.legacy = context.inherit(workflowId, finding);
+    // Ids in order of time keep the store's index compact.
+    this.id = this.legacy?.id ?? randomUUIDv7();
+    this.status = this.legacy?.isConfirmed ? 'confirmed' : 'suspected';
   }
 
   describe(finding: Finding): void {
@@ -31,5 +38,10 @@ export class Case {
     if (this.status === 'confirmed') this.context.report({ id: this.id, status: 'resolved', reason });
     else if (this.status === 'suspected') this.context.report({ id: this.id, status: 'dropped' });
     this.status = 'closed';
+  }
+
+  /** It stays confirmed, and nothing more will be learnt of it. */
+  abandon(): void {
+    this.context.report({ id: this.id, status: 'abandoned' });
   }
 }

@@ -1,4 +1,4 @@
-import type { Report } from './finding.ts';
+import type { Finding, Legacy, Report } from './finding.ts';
 import type { Inquiry } from './standing.ts';
 
 /** Durations are in milliseconds. */
@@ -25,10 +25,16 @@ export type Overflow = (typeof OVERFLOWS)[number];
 /** All that a detector knows of the world outside its workflow. */
 export interface Context {
   readonly settings: DetectorSettings;
+  /** Until this time, or -Infinity, we were down for longer than senders retry. */
+  readonly outageAt: number;
   /** When something that arrived at this time will have stood long enough to be believed. */
   dueAt(arrivedAt: number): number;
+  /** The same for an open wait, whose release may have been held up or lost while we were down. */
+  standsAt(openSince: number): number;
   /** By its own clock, the latest time at which a process is known to have been alive. */
   lastHeardFrom(process: number): number;
+  /** The detection from before a restart that this finding is. Each is given out once. */
+  inherit(workflowId: string, finding: Finding): Legacy | undefined;
   report(report: Report): void;
   inquire(inquiry: Inquiry): void;
   overflow(what: Overflow): void;

@@ -13,7 +13,7 @@ export type Evidence = Record<string, string | number | null>;
 export const MAX_EVIDENCE = 32;
 
 export type Resolution =
-  'cycle_broken' | 'new_work' | 'workflow_ended' | 'went_silent' | 'superseded' | 'retracted';
+  'cycle_broken' | 'new_work' | 'workflow_ended' | 'went_silent' | 'superseded' | 'retracted' | 'dismissed';
 
 /** The span that closed a cycle. Its ids are null if it came as a REST event. */
 export interface Anchor extends Pick<Source, 'service' | 'environment'> {
@@ -40,7 +40,7 @@ export interface Finding {
 export interface FindingReport {
   id: string;
   status: 'suspected' | 'confirmed';
-  /** The status has been reported before, and only the finding is newer. */
+  /** Its detector has reported this status before, and only the finding is newer. */
   isUpdate: boolean;
   workflowId: string;
   finding: Finding;
@@ -48,7 +48,18 @@ export interface FindingReport {
 
 /** A step in the life of a detection. */
 export type Report =
-  FindingReport | { id: string; status: 'resolved'; reason: Resolution } | { id: string; status: 'dropped' };
+  | FindingReport
+  | { id: string; status: 'resolved'; reason: Resolution }
+  | { id: string; status: 'dropped' | 'abandoned' };
+
+/** A detection that was open before a restart, for its detector to take up again. */
+export interface Legacy extends Pick<Finding, 'type' | 'agents' | 'tool' | 'laps' | 'tokens'> {
+  id: string;
+  workflowId: string;
+  isConfirmed: boolean;
+  /** It is at `warning` or above. */
+  isAlarming: boolean;
+}
 
 export function anchorOf({ source, trace0, trace1, trace2, trace3, span0, span1 }: Event): Anchor {
   const isTraced = (span0 | span1) !== 0;

@@ -41,6 +41,10 @@ export class Lineage {
     return this.waiting.values();
   }
 
+  get events(): Event[] {
+    return [...this.spans.values(), ...[...this.orphans].flat()];
+  }
+
   /** A graph's latest turn, unless a span that may be its run has ended since. */
   get openTurn(): Event | undefined {
     const { lastTurn } = this;

@@ -1,7 +1,7 @@
 /** JavaScript SDKs round a span's start to the millisecond, so consecutive steps can seem to overlap. */
 export const CLOCK_SLACK_MS = 2;
 
-/** What is kept of a text, for telling how alike two are. None of the text can be had back from it. */
+/** What is kept of a text, for telling how alike two are. A dictionary would give its words away, so it is never stored. */
 export interface Wording {
   /** Hashes of the words that carry its subject, sorted. The lowest bit is set for a word with a digit in it. */
   words: readonly number[];
@@ -15,6 +15,17 @@ export interface Wording {
   isSmallTalk: boolean;
   isPleasantry: boolean;
 }
+
+/** What is stored in place of a wording. It is like no other, and so counts as new. */
+export const WITHHELD: Wording = {
+  words: [],
+  figures: Number.NaN,
+  frame: Number.NaN,
+  isSample: true,
+  isSmallTalk: false,
+  isPleasantry: false,
+};
+export const isWithheld = ({ frame }: Wording): boolean => Number.isNaN(frame);
 
 /**
  * How a step went. An `acknowledged` tool answered with a mere receipt, a `fruitless` one found nothing,

@@ -1,11 +1,14 @@
 import type { Context } from './context.ts';
 import { clientWaitsOf, MAX_INQUIRY } from './deadlock/client-waits.ts';
+import { essentialsOf } from './deadlock/essentials.ts';
 import { WaitGraph } from './deadlock/wait-graph.ts';
-import { type Event, isNamed, shownName } from './event.ts';
+import { type Event, isNamed } from './event.ts';
+import type { Legacy } from './finding.ts';
+import { type GraphView, graphViewOf } from './graph-view.ts';
 import { Hosts } from './hosts.ts';
 import { Lineage } from './lineage.ts';
 import { Timeline } from './loops/timeline.ts';
-import { type Agent, isActive, NEVER, Roster } from './roster.ts';
+import { NEVER, Roster } from './roster.ts';
 import { OpenCalls } from './stalls/open-calls.ts';
 import { OpenSpans } from './stalls/open-spans.ts';
 import { pendingOf } from './stalls/pending.ts';
@@ -17,14 +20,10 @@ const BYTES = { workflow: 1200, agent: 200, wait: 600, linkedSpan: 300 };
 
 const MAX_TRACE_ENDS = 64;
 
-export interface GraphView {
-  nodes: string[];
-  edges: { from_agent: string; to_agent: string; resource: string }[];
-  states: Record<string, 'active' | 'waiting' | 'completed'>;
-}
-
 /** One workflow's detectors. It is synchronous, does no I/O, and is told the time. */
 export class Workflow {
+  /** How often a call of one of `wait_tools` has opened or closed a wait. */
+  toolWaitMarks = 0;
   private readonly id: string;
   private readonly roster = new Roster();
   private readonly timeline: Timeline;
@@ -36,10 +35,10 @@ export class Workflow {
   private stall: Stall | undefined;
   private readonly context: Context;
 
-  constructor(id: string, context: Context) {
+  constructor(id: string, settledUpTo: number, context: Context) {
     this.id = id;
     this.context = context;
-    this.timeline = new Timeline(id, context);
+    this.timeline = new Timeline(id, settledUpTo, context);
   }
 
   get isOver(): boolean {
@@ -49,6 +48,14 @@ export class Workflow {
   /** Something has been reported of it that may yet need following up. */
   get hasFindings(): boolean {
     return this.timeline.hasFindings || this.waits?.hasFindings === true || this.stall !== undefined;
+  }
+
+  get isStalled(): boolean {
+    return this.stall !== undefined;
+  }
+
+  get settledUpTo(): number {
+    return this.timeline.settledUpTo;
   }
 
   get agentCount(): number {
@@ -129,9 +136,9 @@ export class Workflow {
 
   /**
    * Call once it has been silent for long enough.
-   * @param since the time of its last event
+   * @param since the time of its last event, and `arrivedAt` when that came
    */
-  noteSilence(since: number, now: number): void {
+  noteSilence(since: number, arrivedAt: number, now: number): void {
     if (this.isOver || this.waits?.hasFindings) return;
     const waits = this.waits?.pending(now, this.hosts?.cancelled) ?? [];
     const { calls, lineage } = this.tree ?? {};
@@ -142,7 +149,10 @@ export class Workflow {
       lineage,
       traceEnds: this.traceEnds ?? [],
     };
-    const pending = pendingOf(unfinished, this.roster.endedAt);
+    const { outageAt, settings } = this.context;
+    // One that was long silent before an outage is unlikely to have finished just then.
+    const doubtedUpTo = arrivedAt + settings.silence / 2 <= outageAt ? NEVER : outageAt;
+    const pending = pendingOf(unfinished, this.roster.endedAt, doubtedUpTo);
     if (pending.length > 0) this.stall = new Stall(this.id, pending, since, this.context);
   }
 
@@ -167,6 +177,26 @@ export class Workflow {
     this.tree = this.announced = undefined;
   }
 
+  essentials(now: number): Event[] {
+    return essentialsOf(this.roster, this.waits?.all ?? [], now);
+  }
+
+  /** All the events that its detectors still hold, some of them twice. */
+  remains(now: number): Event[] {
+    const { lineage, calls } = this.tree ?? {};
+    const others = [lineage?.events, calls?.requests, this.announced?.open, this.traceEnds];
+    return [this.timeline.events, ...others, this.essentials(now)].flatMap((events) => events ?? []);
+  }
+
+  /** Call once its events have been applied again after a restart. */
+  resume(legacies: readonly Legacy[], now: number): void {
+    const deadlocks = legacies.filter(({ type, isConfirmed }) => type === 'deadlock' && isConfirmed);
+    this.waits?.resume(
+      deadlocks.map(({ agents }) => agents),
+      now,
+    );
+  }
+
   /** It is about to be forgotten. */
   abandon(): void {
     this.waits?.abandon();
@@ -179,24 +209,7 @@ export class Workflow {
   }
 
   view(now: number): GraphView {
-    const open = this.waits?.open(now) ?? [];
-    const waiting = new Set(open.map(({ from }) => from));
-    const agents = [...this.roster.agents.values()].sort((a, b) => a.joinedAt - b.joinedAt);
-    const isDone = (agent: Agent): boolean => this.isOver || (agent.doneAt !== NEVER && !isActive(agent));
-    return {
-      nodes: [...new Set(agents.map(({ name }) => shownName(name)))],
-      edges: open.map(({ from, to, opening }) => ({
-        from_agent: from.name,
-        to_agent: to.name,
-        resource: opening?.label ?? '',
-      })),
-      states: Object.fromEntries(
-        agents.map((agent) => [
-          shownName(agent.name),
-          waiting.has(agent) ? 'waiting' : isDone(agent) ? 'completed' : 'active',
-        ]),
-      ),
-    };
+    return graphViewOf(this.roster, this.waits?.open(now) ?? []);
   }
 
   /** False if there was no room for an agent. */
@@ -235,7 +248,9 @@ export class Workflow {
 
   /** A call of one of `wait_tools` is a wait, if it is known who made it. */
   private markToolWait(event: Event): void {
-    if (event.target !== '' && isNamed(event)) this.applyToAgents(event);
+    if (event.target === '' || !isNamed(event)) return;
+    this.toolWaitMarks++;
+    this.applyToAgents(event);
   }
 
   /** False if there was no room for an agent. */

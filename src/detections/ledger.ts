@@ -9,7 +9,15 @@ import {
 import type { Clock } from '../support/clock.ts';
 import { type Detection, signatureOf } from './detection.ts';
 import { ruleFor } from './rules.ts';
-import type { DetectionStore } from './store.ts';
+
+/** Where a ledger keeps its detections. */
+export interface Records {
+  get(id: string): Detection | undefined;
+  put(detection: Detection): void;
+  delete(id: string): void;
+  /** It stays confirmed, and no detector follows it any more. */
+  abandon?(detection: Detection): void;
+}
 
 /** Something that acts on detections. Each object that it is given stays as it is. */
 export interface Sink {
@@ -29,17 +37,12 @@ const rankOf = (severity: Severity | undefined): number => (severity ? SEVERITIE
 
 /** Turns shards' reports into detections: applies the rules, keeps the store, and tells the sinks. */
 export class Ledger {
-  private readonly store: DetectionStore;
-  private readonly rules: readonly Rule[];
+  rules: readonly Rule[];
+  private readonly store: Records;
   private readonly sinks: readonly Sink[];
   private readonly clock: Pick<Clock, 'wall'>;
 
-  constructor(
-    store: DetectionStore,
-    rules: readonly Rule[],
-    sinks: readonly Sink[],
-    clock: Pick<Clock, 'wall'>,
-  ) {
+  constructor(store: Records, rules: readonly Rule[], sinks: readonly Sink[], clock: Pick<Clock, 'wall'>) {
     this.store = store;
     this.rules = rules;
     this.sinks = sinks;
@@ -50,14 +53,8 @@ export class Ledger {
     const known = this.store.get(report.id);
     if ('finding' in report) this.record(report, known);
     else if (known && report.status === 'resolved') this.resolve(known, report.reason);
+    else if (known && report.status === 'abandoned') this.store.abandon?.(known);
     else if (known) this.drop(known);
-  }
-
-  /** For when a shard has died, and nothing will ever confirm or disprove what it suspected. */
-  dropSuspicions(isLost: (workflowId: string) => boolean): void {
-    for (const detection of this.store.find({ status: 'suspected' })) {
-      if (isLost(detection.workflow_id)) this.drop(detection);
-    }
   }
 
   private record(report: FindingReport, known: Detection | undefined): void {
@@ -68,16 +65,13 @@ export class Ledger {
     // What has been announced is not taken back, whatever rule it has since come to match.
     const severity = ruled === 'ignore' || rankOf(ruled) < rankOf(announced) ? announced : ruled;
     if (severity === undefined) {
-      if (known) this.store.delete(known);
+      this.store.delete(report.id);
       return;
     }
     detection.severity = severity;
     this.store.put(detection);
-    if (report.status === 'confirmed' && report.isUpdate)
-      for (const sink of this.sinks) sink.updated?.(detection);
+    if (report.status === 'confirmed' && announced) for (const sink of this.sinks) sink.updated?.(detection);
     if (report.status !== 'confirmed' || severity === announced) return;
-    // The store lets go of `info` first, so one that it no longer holds has most likely been announced.
-    if (report.isUpdate && !known && severity === 'info' && this.store.evicted > 0) return;
     for (const sink of this.sinks) sink.confirmed(detection, announced);
   }
 
@@ -88,7 +82,7 @@ export class Ledger {
   }
 
   private drop(detection: Detection): void {
-    this.store.delete(detection);
+    this.store.delete(detection.id);
     for (const sink of this.sinks) sink.dropped?.(detection);
   }
 

@@ -1,71 +1,112 @@
-import type { DetectionType, Severity } from '../detect/finding.ts';
+import { LRUCache } from 'lru-cache';
+import type { Legacy } from '../detect/finding.ts';
+import { groupIdOf } from '../storage/groups.ts';
+import type { Filter, History } from '../storage/history.ts';
+import type { Listing, Page } from '../storage/listing.ts';
+import { Pending } from '../storage/pending.ts';
+import type { Storage } from '../storage/storage.ts';
 import type { Detection } from './detection.ts';
+import type { Records } from './ledger.ts';
 
-const LOW_WATER = 0.9;
+const bytesOf = ({ agents, evidence }: Detection): number =>
+  1200 + 100 * agents.length + 200 * evidence.length;
 
-export interface Query {
-  workflow_id?: string | undefined;
-  type?: DetectionType | undefined;
-  severity?: Severity | undefined;
-  status: Detection['status'] | 'all';
+function isWanted(detection: Detection, { workflow_id, group_id, type, severity }: Filter): boolean {
+  return (
+    (workflow_id ?? detection.workflow_id) === detection.workflow_id &&
+    (type ?? detection.type) === detection.type &&
+    (severity ?? detection.severity) === detection.severity &&
+    (group_id === undefined || group_id === groupIdOf(detection))
+  );
 }
 
-const bytesOf = ({ agents, evidence, attempts }: Detection): number =>
-  1200 + 100 * agents.length + 200 * (evidence.length + attempts.length);
+/**
+ * Detections by id. Those that have been confirmed are on disk. Most suspicions are gone in seconds, so
+ * one is written only once the API has shown it, and its id must be kept.
+ */
+export class DetectionStore implements Records {
+  evictedSuspicions = 0;
+  readonly history: History;
+  private readonly suspicions: LRUCache<string, Detection>;
+  private readonly shown = new Set<string>();
+  private readonly pending: Pending<Detection | undefined>;
+  private readonly storage: Storage;
 
-/** The first of these are the first to go when the store is full. */
-const EXPENDABLE: ((detection: Detection) => boolean)[] = [
-  ({ status, severity }) => status === 'resolved' && severity === 'info',
-  ({ severity }) => severity === 'info',
-  ({ status }) => status !== 'confirmed',
-  () => true,
-];
-
-/** Recent detections, in memory and within a budget. */
-export class DetectionStore {
-  evicted = 0;
-  private readonly detections = new Map<string, Detection>();
-  private bytes = 0;
-  private readonly maxBytes: number;
-
-  constructor(maxBytes: number) {
-    this.maxBytes = maxBytes;
+  /** @param maxBytes for the suspicions */
+  constructor(storage: Storage, history: History, maxBytes: number) {
+    this.storage = storage;
+    this.history = history;
+    this.suspicions = new LRUCache({
+      maxSize: Math.ceil(maxBytes),
+      sizeCalculation: (detection) => Math.min(bytesOf(detection), Math.ceil(maxBytes / 2)),
+      dispose: (_, id, reason) => {
+        if (reason === 'evict') this.evictedSuspicions++;
+        if (reason !== 'set' && this.shown.delete(id)) this.pending.set(id, undefined);
+      },
+    });
+    this.pending = new Pending(storage, (id, detection) => {
+      if (detection)
+        storage.run('REPLACE INTO suspicions VALUES (:id, :body)', { id, body: JSON.stringify(detection) });
+      else storage.run('DELETE FROM suspicions WHERE id = :id', { id });
+    });
+    for (const { id, body } of storage.all<{ id: string; body: string }>(
+      'SELECT * FROM suspicions ORDER BY rowid',
+    )) {
+      this.shown.add(id);
+      this.suspicions.set(id, JSON.parse(body));
+    }
   }
 
   get(id: string): Detection | undefined {
-    return this.detections.get(id);
+    return this.suspicions.peek(id) ?? this.history.get(id)?.detection;
   }
 
   put(detection: Detection): void {
-    const earlier = this.detections.get(detection.id);
-    this.bytes += bytesOf(detection) - (earlier ? bytesOf(earlier) : 0);
-    this.detections.set(detection.id, detection);
-    if (this.bytes > this.maxBytes) this.evict(detection);
-  }
-
-  delete(detection: Detection): void {
-    this.detections.delete(detection.id);
-    this.bytes -= bytesOf(detection);
-  }
-
-  /** Newest first. */
-  find({ workflow_id, type, severity, status }: Query): Detection[] {
-    const isWanted = (detection: Detection): boolean =>
-      (status === 'all' || detection.status === status) &&
-      (workflow_id === undefined || detection.workflow_id === workflow_id) &&
-      (type === undefined || detection.type === type) &&
-      (severity === undefined || detection.severity === severity);
-    return [...this.detections.values()].filter(isWanted).reverse();
-  }
-
-  private evict(kept: Detection): void {
-    for (const isExpendable of EXPENDABLE) {
-      for (const detection of this.detections.values()) {
-        if (this.bytes <= this.maxBytes * LOW_WATER) return;
-        if (detection === kept || !isExpendable(detection)) continue;
-        this.delete(detection);
-        this.evicted++;
-      }
+    if (detection.status === 'suspected') this.suspicions.set(detection.id, detection);
+    else {
+      this.delete(detection.id);
+      this.history.put({ detection, isFollowed: detection.status === 'confirmed' });
     }
+  }
+
+  /** Only a suspicion is ever taken back. */
+  delete(id: string): void {
+    this.suspicions.delete(id);
+  }
+
+  abandon(detection: Detection): void {
+    this.history.put({ detection, isFollowed: false });
+  }
+
+  setAttempts(id: string, attempts: Detection['attempts']): void {
+    const kept = this.history.get(id);
+    if (kept) this.history.put({ ...kept, detection: { ...kept.detection, attempts } });
+  }
+
+  /** The suspicions come first, and of each kind the newest. */
+  find(filter: Filter, { limit, offset }: Page): Listing<Detection> {
+    const { status = 'suspected' } = filter;
+    const suspected =
+      status === 'suspected' ? [...this.suspicions.values()].filter((each) => isWanted(each, filter)) : [];
+    const shown = suspected.slice(offset, offset + limit);
+    for (const detection of shown) {
+      if (!this.shown.has(detection.id)) this.pending.set(detection.id, detection);
+      this.shown.add(detection.id);
+    }
+    const rest = { limit: limit - shown.length, offset: Math.max(0, offset - suspected.length) };
+    const { items, total } = this.history.find(filter, rest);
+    this.storage.flush();
+    return { items: [...shown, ...items], total: suspected.length + total };
+  }
+
+  /** All that a detector may still have news of. */
+  legacies(): Legacy[] {
+    return [...this.history.followed(), ...this.suspicions.values()].map(
+      ({ id, workflow_id: workflowId, status, severity, type, agents, tool, laps, tokens }) => ({
+        ...{ id, workflowId, type, agents, tool, laps, tokens },
+        isConfirmed: status === 'confirmed',
+        isAlarming: severity !== 'info',
+      }),
+    );
   }
 }

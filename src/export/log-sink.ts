@@ -3,13 +3,16 @@ import type { Sink } from '../detections/ledger.ts';
 
 const LEVELS = { info: 'info', warning: 'warn', critical: 'error' } as const;
 
+/** A line waits for the end of the turn, by when its detection is stored and its id will last. */
 export function createLogSink(log: Logger): Sink {
   return {
     confirmed({ evidence: _, ...detection }) {
-      log[LEVELS[detection.severity]]({ detection }, 'detection confirmed');
+      queueMicrotask(() => log[LEVELS[detection.severity]]({ detection }, 'detection confirmed'));
     },
     resolved({ id, type, workflow_id, resolution }) {
-      log.info({ detection: { id, type, workflow_id, resolution } }, 'detection resolved');
+      queueMicrotask(() =>
+        log.info({ detection: { id, type, workflow_id, resolution } }, 'detection resolved'),
+      );
     },
   };
 }

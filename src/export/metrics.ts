@@ -5,12 +5,13 @@ import { DETECTION_TYPES, SEVERITIES } from '../detect/finding.ts';
 import { type BlindSpots, REMEDIES } from '../detections/blind-spots.ts';
 import { ATTEMPT_OUTCOMES, RESOLVER_TYPES } from '../detections/detection.ts';
 import type { Sink } from '../detections/ledger.ts';
-import type { DetectionStore } from '../detections/store.ts';
+import type { MemoryPlan } from '../memory/plan.ts';
 import { REFUSALS } from '../otlp/outcome.ts';
 import { SIGNALS } from '../otlp/schema.ts';
 import type { Pool } from '../pool/pool.ts';
 import type { ROUTER_OVERFLOWS } from '../pool/router.ts';
 import { Counter as ShardCounter } from '../shard/counters.ts';
+import type { Archive } from '../sidecar/archive.ts';
 import { VERSION } from '../support/version.ts';
 import { DELIVERY_RESULTS } from './outbox.ts';
 
@@ -22,6 +23,14 @@ function combinations(values: Record<string, readonly string[]>): Labels[] {
     (sets, [label, options]) => sets.flatMap((set) => options.map((option) => ({ ...set, [label]: option }))),
     [{}],
   );
+}
+
+interface Watched {
+  pool: Pool;
+  archive: Archive;
+  blindSpots: BlindSpots;
+  channel: Channel;
+  plan: MemoryPlan;
 }
 
 export class Metrics {
@@ -90,11 +99,13 @@ export class Metrics {
   };
 
   /** Adds the figures that are read from their owners at each scrape. */
-  watch(pool: Pool, store: DetectionStore, blindSpots: BlindSpots, channel: Channel): void {
+  watch({ pool, archive, blindSpots, channel, plan }: Watched): void {
+    const { store } = archive;
+    this.watchStorage(archive);
     const counts = (counters: Record<string, number>): Record<string, number> =>
       Object.fromEntries(Object.entries(counters).map(([key, counter]) => [key, pool.count(counter)]));
     const active = (type: (typeof DETECTION_TYPES)[number]): number =>
-      store.find({ type, status: 'confirmed' }).length;
+      store.history.count({ type, status: 'confirmed' });
 
     this.read(Counter, 'tangle_events_total', 'Events applied.', 'type', () => counts(ShardCounter.events));
     this.read(Counter, 'tangle_events_duplicate_total', 'Events that had been seen before.', undefined, () =>
@@ -103,10 +114,27 @@ export class Metrics {
     this.read(Counter, 'tangle_workflows_forgotten_total', 'Workflows let go of.', 'reason', () =>
       counts(ShardCounter.forgotten),
     );
+    this.read(Counter, 'tangle_evictions_total', 'Workflows forgotten for lack of memory.', 'reason', () =>
+      counts(ShardCounter.evicted),
+    );
+    this.read(
+      Counter,
+      'tangle_refusals_total',
+      'Requests that the detectors could not take.',
+      'reason',
+      () => pool.refusals,
+    );
+    this.read(
+      Gauge,
+      'tangle_memory_limit_bytes',
+      'The bound on resident memory.',
+      undefined,
+      () => plan.ceiling,
+    );
     this.read(Counter, 'tangle_overflows_total', 'Times that a bounded table was full.', 'table', () => ({
       ...counts(ShardCounter.overflows),
       ...this.routerOverflows,
-      detections: store.evicted,
+      detections: store.evictedSuspicions,
       actions: channel.overflows,
     }));
     this.read(Gauge, 'tangle_active_workflows', 'Workflows that have not ended.', undefined, () =>
@@ -145,6 +173,25 @@ export class Metrics {
   async total(name: string): Promise<number> {
     const metric = await this.registry.getSingleMetric(name)?.get();
     return (metric?.values ?? []).reduce((sum, { value }) => sum + value, 0);
+  }
+
+  private watchStorage({ storage, retention, calls }: Archive): void {
+    this.read(Gauge, 'tangle_storage_writable', '0 while writes fail.', undefined, () => +storage.isWritable);
+    this.read(
+      Gauge,
+      'tangle_storage_bytes',
+      'In use in the database.',
+      undefined,
+      () => retention.sizes.used,
+    );
+    this.read(
+      Counter,
+      'tangle_detections_deleted_total',
+      'Deleted by retention.',
+      'reason',
+      () => retention.deleted,
+    );
+    this.read(Gauge, 'tangle_outbox_calls', 'Webhook calls that are owed.', undefined, () => calls.count);
   }
 
   private counter(name: string, help: string, labels: Record<string, readonly string[]> = {}): Counter {

@@ -1,30 +1,35 @@
 import type { Report } from '../detect/finding.ts';
+import type { GraphView } from '../detect/graph-view.ts';
 import type { ClientWait, Inquiry, Standing } from '../detect/standing.ts';
-import type { GraphView } from '../detect/workflow.ts';
 import type { BlindSpots } from '../detections/blind-spots.ts';
 import { MAX_NAME_LENGTH } from '../dialects/dialect.ts';
 import { WORKFLOW_ID } from '../dialects/explicit.ts';
+import { HEADER_CELLS } from '../otlp/rows.ts';
 import type { Signal } from '../otlp/schema.ts';
-import type { AddressedEvent, Command, Reply, ShardSettings } from '../shard/protocol.ts';
-import { BACKLOG_GRACES } from '../shard/shard.ts';
+import { SpanCursor } from '../otlp/span-cursor.ts';
+import { shardOf } from '../shard/placement.ts';
+import type { AddressedEvent, Command, Message, Reply, ShardSettings } from '../shard/protocol.ts';
+import type { Storage } from '../storage/storage.ts';
 import type { Clock } from '../support/clock.ts';
-import { Gaps } from './gaps.ts';
-import type { RouterOptions, Routes } from './router.ts';
-import { ShardThread } from './shard-thread.ts';
+import { Keeper, type KeeperOptions } from './keeper.ts';
+import { Lane } from './lane.ts';
+import type { RouterOptions } from './router.ts';
 import { SharedMemory } from './shared-memory.ts';
+import { SLICE, slicesOf } from './slices.ts';
 import { Sorter } from './sorter.ts';
 
-/** How the memory limit is divided. The rest is for the runtime, requests being read, and detections. */
-const SHARES = { shards: 0.3, queues: 0.125, router: 0.07, spareBuffers: 0.03 };
 /** What a queued message or REST event is taken to cost, apart from any request bytes. */
 const MESSAGE_BYTES = 1024;
 
-export interface PoolOptions {
+export interface PoolOptions extends KeeperOptions {
   workers: number;
-  /** With the whole of the memory limit. */
-  settings: ShardSettings;
+  settings: Omit<ShardSettings, 'memory'>;
+  /** In bytes, for all the shards together. */
+  shares: { shards: number; queues: number; router: number; spareBuffers: number };
+  pressure: { readonly room: number; admits(): boolean };
   attributes: Record<string, string>;
   blindSpots: BlindSpots;
+  storage: Storage;
   clock: Clock;
   onReports: (reports: Report[]) => void;
   onInquiry: (inquiry: Inquiry) => void;
@@ -32,66 +37,58 @@ export interface PoolOptions {
   onOverflow: RouterOptions['onOverflow'];
 }
 
+/** Why a request cannot be taken just now. */
+export const OBSTACLES = ['queue', 'memory', 'storage', 'restart'] as const;
+export type Obstacle = (typeof OBSTACLES)[number];
+
 export type Submission =
   | { kind: 'applied'; spans: number; rejections: Map<string, number>; raisedSuspicion: boolean }
-  | { kind: 'overloaded'; spans: number };
+  | { kind: 'refused'; spans: number; obstacle: Obstacle };
 
 /** Hands each workflow's spans to its shard, through bounded queues. */
 export class Pool {
-  private readonly lanes: { thread: ShardThread; gaps: Gaps; isTicking: boolean }[];
+  readonly refusals: Record<Obstacle, number> = { queue: 0, memory: 0, storage: 0, restart: 0 };
+  private readonly lanes: Lane[];
+  private readonly keeper: Keeper;
   private readonly sorter: Sorter;
   private readonly memory: SharedMemory;
-  private readonly queueBytes: number;
   private readonly options: PoolOptions;
-  private backlogUntil = 0;
 
   constructor(options: PoolOptions) {
-    const { workers, settings, attributes, blindSpots, onReports, onInquiry, onCrash, onOverflow } = options;
-    const { memory, idle } = settings;
+    const { workers: shards, shares, attributes, time, journal, pressure, onOverflow } = options;
+    const settings = { ...options.settings, memory: shares.shards / shards };
     this.options = options;
-    this.sorter = new Sorter({
-      shards: workers,
-      idle,
-      attributes,
-      memory: memory * SHARES.router,
-      onOverflow,
+    this.sorter = new Sorter({ shards, idle: settings.idle, attributes, memory: shares.router, onOverflow });
+    this.memory = new SharedMemory(shares.spareBuffers);
+    const envelope = (): Omit<Message, 'command'> => ({
+      ...time.read(),
+      generation: journal.generation,
+      room: pressure.room,
     });
-    this.memory = new SharedMemory(memory * SHARES.spareBuffers);
-    this.queueBytes = (memory * SHARES.queues) / workers;
-    const share = { ...settings, memory: (memory * SHARES.shards) / workers };
-    this.lanes = Array.from({ length: workers }, (_, index) => {
-      const thread = new ShardThread(
-        { index, settings: share, processes: this.sorter.processes.memory },
-        {
-          onReply({ reports, tallies, inquiries }) {
-            blindSpots.noteTallies(tallies);
-            onReports(reports);
-            inquiries?.forEach(onInquiry);
-          },
-          onCrash: (error) => {
-            this.noteBacklog();
-            onCrash(index, error);
-          },
+    this.lanes = Array.from({ length: shards }, (_, index) => {
+      const setup = { index, shards, isJournaled: true, settings, processes: this.sorter.processes.memory };
+      return new Lane(setup, envelope, {
+        onReply: (reply, message) => this.take(reply, message),
+        onCrash: (error) => {
+          if (!time.isStopped) time.resume(0);
+          options.onCrash(index, error);
+          void this.restore();
         },
-      );
-      return { thread, gaps: new Gaps(), isTicking: false };
+      });
     });
+    this.keeper = new Keeper(this.lanes, options);
   }
 
   get queuedBytes(): number {
-    return this.lanes.reduce((sum, { thread }) => sum + thread.queuedBytes, 0);
+    return this.lanes.reduce((sum, { queuedBytes }) => sum + queuedBytes, 0);
   }
 
   count(counter: number): number {
     return this.lanes.reduce((sum, { thread }) => sum + thread.counters.get(counter), 0);
   }
 
-  shardOf(workflow: string): number {
-    return this.sorter.router.shardOf(workflow);
-  }
-
   /**
-   * Takes a protobuf request whole or not at all, and resolves once its shards have applied it.
+   * Takes a protobuf request, and resolves once its shards have applied it and its waits are stored.
    * @param whenFull `shed` if the sender will not be asked to send it again
    * @throws DecodeError at once, not as a rejection
    */
@@ -103,12 +100,15 @@ export class Pool {
     const bytes = this.memory.copyOf(chunks);
     const { scan, routes } = this.sorter.sort(bytes, signal, this.options.clock.wall());
     this.options.blindSpots.noteRequest(scan.spans, routes.workflows.length > 0);
+    const slices = slicesOf(new SpanCursor(bytes, scan.rows), scan.rows.length / HEADER_CELLS, routes);
     const cells = this.memory.copyOf([new Uint8Array(scan.rows.buffer, 0, scan.rows.byteLength)]);
     const rows = new Int32Array(cells.buffer, 0, scan.rows.length);
-    const commands = new Map<number, Command>();
-    for (const shard of new Set(routes.shards)) {
-      const earlyEnds = routes.earlyEnds.filter(({ workflow }) => this.shardOf(workflow) === shard);
-      commands.set(shard, { kind: 'spans', bytes, rows, workflows: routes.workflows, earlyEnds });
+    const commands = new Map<Lane, Command[]>();
+    for (const [lane, earlyEnds] of Map.groupBy(routes.earlyEnds, ({ workflow }) => this.laneOf(workflow)))
+      commands.set(lane, [{ kind: 'ends', earlyEnds }]);
+    for (const { shards, ...slice } of slices) {
+      for (const shard of shards)
+        commands.getOrInsert(this.lanes[shard] as Lane, []).push({ kind: 'spans', bytes, rows, ...slice });
     }
 
     const rejections = new Map<string, number>();
@@ -116,37 +116,37 @@ export class Pool {
     if (routes.overlong > 0) {
       rejections.set(`${WORKFLOW_ID.name} is longer than ${MAX_NAME_LENGTH} characters`, routes.overlong);
     }
-    const size = bytes.length + cells.length;
-    if (whenFull === 'shed' && !this.hasRoom(commands, size)) this.markGaps(routes);
-    return this.submit(commands, size, scan.spans, rejections).finally(() => {
+    const onMissed = (lane: Lane): void => {
+      if (whenFull === 'refuse') return;
+      for (const workflow of routes.workflows) if (this.laneOf(workflow) === lane) lane.gaps.add(workflow);
+    };
+    const size = bytes.length + cells.length + MESSAGE_BYTES;
+    return this.submit(commands, size, { spans: scan.spans, rejections }, onMissed).finally(() => {
       this.memory.release(bytes);
       this.memory.release(cells);
     });
   }
 
   submitEvents(events: AddressedEvent[]): Promise<Submission> {
-    const commands = new Map<number, Command & { kind: 'events' }>();
-    for (const addressed of events) {
-      const shard = this.shardOf(addressed.workflow);
-      const command = commands.get(shard) ?? { kind: 'events', events: [] };
-      commands.set(shard, command);
-      command.events.push(addressed);
+    const commands = new Map<Lane, Command[]>();
+    for (const [lane, own] of Map.groupBy(events, ({ workflow }) => this.laneOf(workflow))) {
+      const slices = Map.groupBy(own, (_, at) => Math.floor(at / SLICE)).values();
+      commands.set(lane, [...slices.map((slice): Command => ({ kind: 'events', events: slice }))]);
     }
     this.options.blindSpots.noteRequest(0, true);
-    return this.submit(commands, events.length * MESSAGE_BYTES, 0, new Map());
+    return this.submit(commands, events.length * MESSAGE_BYTES, { spans: 0, rejections: new Map() });
   }
 
   async graphOf(workflow: string): Promise<GraphView | undefined> {
-    return (await this.send(this.shardOf(workflow), { kind: 'graph', workflow }))?.graph;
+    return (await this.laneOf(workflow).send({ kind: 'graph', workflow }))?.graph;
   }
 
   async standingOf(workflow: string, detectionId: string, agents: string[]): Promise<Standing | undefined> {
-    return (await this.send(this.shardOf(workflow), { kind: 'standing', workflow, detectionId, agents }))
-      ?.standing;
+    return (await this.laneOf(workflow).send({ kind: 'standing', workflow, detectionId, agents }))?.standing;
   }
 
   async vouch(workflow: string, waits: ClientWait[]): Promise<void> {
-    await this.send(this.shardOf(workflow), { kind: 'vouch', workflow, waits });
+    await this.laneOf(workflow).send({ kind: 'vouch', workflow, waits });
   }
 
   noteAlive(client: string): void {
@@ -154,73 +154,94 @@ export class Pool {
   }
 
   async census(): Promise<{ agents: number; waits: number }> {
-    const replies = await Promise.all(this.lanes.map((_, shard) => this.send(shard, { kind: 'census' })));
+    const replies = await Promise.all(this.lanes.map((lane) => lane.send({ kind: 'census' })));
     const total = (key: 'agents' | 'waits'): number =>
       replies.reduce((sum, reply) => sum + (reply?.census?.[key] ?? 0), 0);
     return { agents: total('agents'), waits: total('waits') };
   }
 
-  /** Lets time pass. A tick queues behind the spans that came before it, so none is judged without them. */
+  /** Starts the shards that are new from what has been stored. */
+  async restore(): Promise<void> {
+    const { storage } = this.options;
+    storage.flush();
+    if (storage.isWritable) await this.keeper.restore();
+  }
+
+  /** Lets time pass. */
   async tick(): Promise<void> {
+    if (this.options.time.isStopped) return;
     this.sorter.age(this.options.clock.now());
-    await Promise.all(
-      this.lanes.map(async (lane, shard) => {
-        if (lane.isTicking) return;
-        lane.isTicking = true;
-        await this.send(shard, { kind: 'tick' });
-        lane.isTicking = false;
-      }),
-    );
+    await Promise.all([this.restore(), this.keeper.tend(), ...this.lanes.map((lane) => lane.tick())]);
   }
 
-  /** Senders have been held up, so what they send next may be later than `grace` allows for. */
+  async collectGarbage(): Promise<void> {
+    await Promise.all(this.lanes.map((lane) => lane.send({ kind: 'collect_garbage' })));
+  }
+
   noteBacklog(): void {
-    this.backlogUntil = this.options.clock.now() + BACKLOG_GRACES * this.options.settings.grace;
+    this.options.time.noteBacklog();
   }
 
+  /** Saves all that is under way, and stops the threads. */
   async close(): Promise<void> {
+    if (this.options.storage.isWritable) await this.keeper.saveAll();
     await Promise.all(this.lanes.map(({ thread }) => thread.close()));
   }
 
+  private laneOf(workflow: string): Lane {
+    return this.lanes[shardOf(workflow, this.lanes.length)] as Lane;
+  }
+
+  /** A reply's pages and detections are one transaction, so that neither is ever stored without the other. */
+  private take(reply: Reply, message: Message): void {
+    const { blindSpots, storage, onReports, onInquiry } = this.options;
+    blindSpots.noteTallies(reply.tallies);
+    for (const trace of reply.traces ?? []) this.sorter.restore(trace);
+    this.keeper.take(reply, message);
+    onReports(reply.reports);
+    storage.flush();
+    reply.inquiries?.forEach(onInquiry);
+  }
+
+  /** @param onMissed is given each lane that has not applied all of its part */
   private async submit(
-    commands: Map<number, Command>,
+    commands: Map<Lane, Command[]>,
     size: number,
-    spans: number,
-    rejections: Map<string, number>,
+    { spans, rejections }: { spans: number; rejections: Map<string, number> },
+    onMissed?: (lane: Lane) => void,
   ): Promise<Submission> {
-    const replies = this.hasRoom(commands, size)
-      ? await Promise.all([...commands].map(([shard, command]) => this.send(shard, command, size)))
-      : [undefined];
     let raisedSuspicion = false;
-    for (const reply of replies) {
-      if (reply === undefined) {
-        this.noteBacklog();
-        return { kind: 'overloaded', spans };
-      }
+    const onReply = (reply: Reply): void => {
       for (const [reason, count] of reply.rejections ?? [])
         rejections.set(reason, (rejections.get(reason) ?? 0) + count);
       raisedSuspicion ||= reply.reports.some((report) => 'finding' in report && !report.isUpdate);
-    }
-    return { kind: 'applied', spans, rejections, raisedSuspicion };
+    };
+    let obstacle = this.obstacleTo([...commands.keys()], size);
+    const deliver = async ([lane, own]: [Lane, Command[]]): Promise<void> => {
+      lane.queuedBytes += size;
+      const isApplied = await lane.sendInTurn(own, onReply);
+      lane.queuedBytes -= size;
+      if (!isApplied) onMissed?.(lane);
+      if (!isApplied) obstacle = 'restart';
+      else if (!this.options.storage.isWritable) obstacle = 'storage';
+    };
+    if (obstacle === undefined) await Promise.all(commands.entries().map(deliver));
+    else for (const lane of commands.keys()) onMissed?.(lane);
+    if (obstacle === undefined) return { kind: 'applied', spans, rejections, raisedSuspicion };
+    this.refusals[obstacle]++;
+    this.noteBacklog();
+    return { kind: 'refused', spans, obstacle };
   }
 
-  /** A queue with no spans in it takes a request of any size, or the largest could never be served. */
-  private hasRoom(commands: Map<number, Command>, size: number): boolean {
-    return this.lanes.every(
-      ({ thread }, shard) =>
-        !commands.has(shard) || thread.queuedBytes === 0 || thread.queuedBytes + size <= this.queueBytes,
-    );
-  }
-
-  private markGaps({ workflows, shards }: Routes): void {
-    for (const [at, workflow] of workflows.entries()) this.lanes[shards[at] as number]?.gaps.add(workflow);
-  }
-
-  private send(shard: number, command: Command, size = 0): Promise<Reply | undefined> {
-    const { thread, gaps } = this.lanes[shard] as Pool['lanes'][number];
-    const timing = { now: this.options.clock.now(), backlogUntil: this.backlogUntil };
-    const gap = gaps.take();
-    if (gap) void thread.send({ command: gap, ...timing }, 0);
-    return thread.send({ command, ...timing }, size && size + MESSAGE_BYTES);
+  private obstacleTo(lanes: readonly Lane[], size: number): Obstacle | undefined {
+    const { storage, pressure, shares, workers } = this.options;
+    if (lanes.length === 0) return undefined;
+    if (!storage.isWritable) return 'storage';
+    if (lanes.some(({ state }) => state !== 'ready')) return 'restart';
+    if (!pressure.admits()) return 'memory';
+    // A queue with no spans in it takes a request of any size, or the largest could never be served.
+    const isFull = ({ queuedBytes }: Lane): boolean =>
+      queuedBytes > 0 && queuedBytes + size > shares.queues / workers;
+    return lanes.some(isFull) ? 'queue' : undefined;
   }
 }

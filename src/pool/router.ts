@@ -4,9 +4,10 @@ import { EVENT_TYPE, WORKFLOW_ID } from '../dialects/explicit.ts';
 import { FRAMEWORKS } from '../dialects/registry.ts';
 import { Column, Flag } from '../otlp/rows.ts';
 import type { SpanCursor } from '../otlp/span-cursor.ts';
-import type { SpanBatch } from '../shard/protocol.ts';
+import { shardOf } from '../shard/placement.ts';
+import type { EarlyEnd, RestoredTrace } from '../shard/protocol.ts';
 import { RETRY_HORIZON_MS } from '../shard/workflow-table.ts';
-import { hashText, SECOND_SEED } from '../support/hash.ts';
+import { mix, SECOND_SEED } from '../support/hash.ts';
 import { Recent } from '../support/recent.ts';
 
 /** The alias of a trace that is a workflow by itself. */
@@ -29,7 +30,7 @@ export class Routes {
   readonly indexes = new Map<string, number>();
   /** The shard of each of `workflows`. */
   readonly shards: number[] = [];
-  readonly earlyEnds: SpanBatch['earlyEnds'] = [];
+  readonly earlyEnds: EarlyEnd[] = [];
   /** Spans left out because their workflow id is too long. */
   overlong = 0;
 }
@@ -59,8 +60,12 @@ export class Router {
     });
   }
 
-  shardOf(workflow: string): number {
-    return this.shards === 1 ? 0 : (hashText(workflow) >>> 0) % this.shards;
+  restore({ traceId, workflow }: RestoredTrace): void {
+    const id = Buffer.from(traceId, 'hex');
+    // As a span's `traceHash`.
+    const hashOf = (seed: number): number =>
+      [0, 4, 8, 12].reduce((hash, at) => mix(hash, id.readInt32BE(at)), seed);
+    this.aliases.set(hashOf(0), hashOf(SECOND_SEED), workflow === traceId ? ITSELF : workflow);
   }
 
   age(now: number): void {
@@ -95,7 +100,6 @@ export class Router {
       // The run has learnt its id late. Split between two workflows, it would look unfinished in both.
       this.aliases.set(high, low, id);
       routes.earlyEnds.push({ workflow: span.traceId, time: span.endTime + RETRY_HORIZON_MS });
-      this.indexOf(span.traceId, routes);
     }
     this.assign(span, id, routes);
     return true;
@@ -136,7 +140,7 @@ export class Router {
     if (index === undefined) {
       index = workflows.push(workflow) - 1;
       indexes.set(workflow, index);
-      shards.push(this.shardOf(workflow));
+      shards.push(shardOf(workflow, this.shards));
     }
     return index;
   }

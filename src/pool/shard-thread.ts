@@ -9,16 +9,15 @@ const MIN_HEAP_MIB = 2000;
 const HEAP_HEADROOM = 3;
 
 export interface ThreadListener {
-  onReply(reply: Reply): void;
+  onReply(reply: Reply, message: Message): void;
   onCrash(error: unknown): void;
 }
 
 /** A shard on its own thread, which is replaced if it dies. */
 export class ShardThread {
   readonly counters = new Counters();
-  queuedBytes = 0;
   private worker: Worker;
-  private waiting: { bytes: number; settle: (reply: Reply | undefined) => void }[] = [];
+  private waiting: { message: Message; settle: (reply: Reply | undefined) => void }[] = [];
   private isClosed = false;
   private readonly setup: ShardSetup;
   private readonly listener: ThreadListener;
@@ -30,11 +29,10 @@ export class ShardThread {
   }
 
   /** Resolves to undefined if the thread died first. */
-  send(message: Message, bytes: number): Promise<Reply | undefined> {
+  send(message: Message): Promise<Reply | undefined> {
     if (this.isClosed) return Promise.resolve(undefined);
-    this.queuedBytes += bytes;
     this.worker.postMessage(message);
-    return new Promise((settle) => this.waiting.push({ bytes, settle }));
+    return new Promise((settle) => this.waiting.push({ message, settle }));
   }
 
   async close(): Promise<void> {
@@ -54,10 +52,9 @@ export class ShardThread {
       },
     })
       .on('message', (reply: Reply) => {
-        const request = this.waiting.shift();
-        this.queuedBytes -= request?.bytes ?? 0;
-        this.listener.onReply(reply);
-        request?.settle(reply);
+        const { message, settle } = this.waiting.shift() as (typeof this.waiting)[number];
+        this.listener.onReply(reply, message);
+        settle(reply);
       })
       .on('error', (error) => {
         cause = error;
@@ -67,9 +64,9 @@ export class ShardThread {
 
   private replace(cause: unknown): void {
     for (const { settle } of this.waiting.splice(0)) settle(undefined);
-    this.queuedBytes = 0;
     if (this.isClosed) return;
-    this.counters.add(Counter.activeWorkflows, -this.counters.get(Counter.activeWorkflows));
+    for (const gauge of [Counter.activeWorkflows, Counter.workflowBytes])
+      this.counters.add(gauge, -this.counters.get(gauge));
     this.worker = this.spawn();
     this.listener.onCrash(cause);
   }

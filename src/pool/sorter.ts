@@ -5,7 +5,9 @@ import { Column } from '../otlp/rows.ts';
 import { type Scan, Scanner } from '../otlp/scanner.ts';
 import type { Signal } from '../otlp/schema.ts';
 import { SpanCursor } from '../otlp/span-cursor.ts';
+import { viewOf } from '../otlp/wire-reader.ts';
 import { ProcessTable } from '../shard/process-table.ts';
+import type { RestoredTrace } from '../shard/protocol.ts';
 import { hashText, mix } from '../support/hash.ts';
 import { Router, type RouterOptions, type Routes } from './router.ts';
 
@@ -19,7 +21,7 @@ export interface SorterOptions extends RouterOptions {
 /** All that is done to a request before its shards see it: it is scanned, its senders noted and its spans routed. */
 export class Sorter {
   readonly processes = new ProcessTable();
-  readonly router: Router;
+  private readonly router: Router;
   private readonly followed: FollowedTraces;
   private readonly scanner: Scanner;
 
@@ -47,6 +49,12 @@ export class Sorter {
       if (process !== 0) this.processes.note(process, signal === 'metrics' ? wallTime : cursor.endTime);
     }
     return { scan, routes: this.router.route(cursor) };
+  }
+
+  /** So that a trace's later spans find its workflow after a restart. */
+  restore(trace: RestoredTrace): void {
+    this.router.restore(trace);
+    if (trace.isFollowed) this.followed.add(viewOf(Buffer.from(trace.traceId, 'hex')), 0);
   }
 
   /** A client has answered on its stream. */

@@ -5,17 +5,15 @@ import { jsonToProtobuf } from '../otlp/json/transcode.ts';
 import { ACCEPTED, type Acceptance, type Outcome, type Refusal } from '../otlp/outcome.ts';
 import type { Signal } from '../otlp/schema.ts';
 import { DecodeError } from '../otlp/wire-reader.ts';
-import type { Pool } from '../pool/pool.ts';
+import type { Obstacle, Pool } from '../pool/pool.ts';
 import { lengthOf } from '../support/chunks.ts';
 import { noteSpentBytes } from '../support/engine.ts';
 
-export const OVERLOADED: Refusal = {
-  kind: 'unavailable',
-  message: 'the detectors are overloaded; try again',
-};
-const BACKEND_BUSY: Refusal = {
-  kind: 'unavailable',
-  message: 'too much is waiting for the backend; try again',
+const EXCUSES: Record<Obstacle, string> = {
+  queue: 'the detectors are overloaded',
+  memory: 'the sidecar is short of memory',
+  storage: 'the sidecar cannot write to its storage, and its disk may be full',
+  restart: 'a detector is restarting',
 };
 const MAX_REASONS = 8;
 
@@ -29,11 +27,16 @@ export interface ExportRequest {
 
 export interface IntakeOptions {
   pool: Pool;
-  /** Where everything is passed on to, if anywhere, and how many bytes may be on their way there. */
-  forward: { backend: Backend; maxBytes: number } | undefined;
+  /** Where everything is passed on to, if anywhere. */
+  forward: Backend | undefined;
   metrics: Metrics;
   log: Logger;
 }
+
+export const refusalFor = (obstacle: Obstacle): Refusal => ({
+  kind: 'unavailable',
+  message: `${EXCUSES[obstacle]}; try again`,
+});
 
 function acceptanceOf(rejections: Map<string, number>): Acceptance {
   if (rejections.size === 0) return ACCEPTED;
@@ -46,7 +49,6 @@ function acceptanceOf(rejections: Map<string, number>): Acceptance {
 
 /** The one way in for both transports. Detection and forwarding run side by side, and fail apart. */
 export class Intake {
-  private forwardingBytes = 0;
   private backendWasWell = true;
   private readonly options: IntakeOptions;
 
@@ -94,9 +96,9 @@ export class Intake {
     const { pool, forward, metrics } = this.options;
     return pool.submitRequest(signal, protobuf, forward ? 'shed' : 'refuse').then((submission) => {
       if (submission.kind === 'applied' || forward) metrics.spansReceived.inc(submission.spans);
-      if (submission.kind === 'overloaded') {
+      if (submission.kind === 'refused') {
         if (forward) metrics.spansShed.inc(submission.spans);
-        return OVERLOADED;
+        return refusalFor(submission.obstacle);
       }
       const acceptance = acceptanceOf(submission.rejections);
       if (acceptance.rejected > 0) metrics.eventsRejected.inc(acceptance.rejected);
@@ -105,12 +107,7 @@ export class Intake {
   }
 
   private async forward(payload: Payload): Promise<Outcome> {
-    const { backend, maxBytes } = this.options.forward as NonNullable<IntakeOptions['forward']>;
-    const bytes = lengthOf(payload.protobuf);
-    if (this.forwardingBytes > 0 && this.forwardingBytes + bytes > maxBytes) return BACKEND_BUSY;
-    this.forwardingBytes += bytes;
-    const outcome = await backend.send(payload);
-    this.forwardingBytes -= bytes;
+    const outcome = await (this.options.forward as Backend).send(payload);
     if (payload.signal === 'traces') this.logChange(outcome);
     return outcome;
   }

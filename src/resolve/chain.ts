@@ -1,37 +1,44 @@
-import { LRUCache } from 'lru-cache';
 import type { Severity } from '../detect/finding.ts';
 import type { Detection, ResolverAttempt } from '../detections/detection.ts';
 import type { Sink } from '../detections/ledger.ts';
 import type { DetectionStore } from '../detections/store.ts';
+import type { Progress, RunTable } from '../storage/runs.ts';
 import type { Clock } from '../support/clock.ts';
-import type { Link, Pause, Resolver, Result } from './resolver.ts';
+import type { Link, Result } from './resolver.ts';
+import type { Resolvers } from './resolvers.ts';
 
-const MAX_OPEN_RUNS = 100_000;
 const MAX_ATTEMPTS_KEPT = 32;
 const MAX_AGENTS_SHOWN = 32;
 
-/** One detection's way down its chain. */
+/** One detection's way down its chain. It is in memory only while something is being done for it. */
 interface Run {
   detection: Detection;
+  progress: Progress;
   over: AbortController;
-  /** They are told when it resolves. */
-  tried: Set<Resolver>;
   /** Whatever is done for it is done in turn, after this. */
   work: Promise<unknown>;
-  paused: (Pause & { links: readonly Link[] }) | undefined;
 }
 
 export interface ChainOptions {
-  chainOf(detection: Detection): readonly Link[];
+  resolvers: Resolvers;
+  runs: RunTable;
   store: DetectionStore;
   clock: Clock;
+  /** Laps are believed late, so they may all be from before an action that has since worked. */
+  isStillOn(detection: Detection): Promise<boolean>;
   onAttempt(detection: Detection, attempt: ResolverAttempt): void;
 }
 
+const asConfirmed = (detection: Detection): Detection => ({
+  ...detection,
+  status: 'confirmed',
+  resolved_at: null,
+  resolution: null,
+});
+
 /** Takes each detection at `warning` or above down its resolvers, until one succeeds. */
 export class ResolverChain implements Sink {
-  private readonly runs = new LRUCache<string, Run>({ maxSize: MAX_OPEN_RUNS, sizeCalculation: () => 1 });
-  private readonly underWay = new Set<Promise<unknown>>();
+  private readonly active = new Map<string, Run>();
   private readonly options: ChainOptions;
 
   constructor(options: ChainOptions) {
@@ -41,30 +48,36 @@ export class ResolverChain implements Sink {
   confirmed(detection: Detection, before: Severity | undefined): void {
     if (detection.severity === 'info' || (before !== undefined && before !== 'info')) return;
     const run = this.runOf(detection);
-    void this.inTurn(run, () => this.follow(run, this.options.chainOf(detection)));
+    // It is stored with the detection, so that no crash can come between the two.
+    this.advance(run, { left: this.options.resolvers.chainOf(detection).map(({ key }) => key) });
+    void this.inTurn(run, () => this.follow(run));
   }
 
   updated(detection: Detection): void {
-    const run = this.runs.get(detection.id);
-    if (run === undefined) return;
-    run.detection = detection;
-    const { paused } = run;
-    if (paused === undefined || detection.laps < paused.laps) return;
-    run.paused = undefined;
+    const active = this.active.get(detection.id);
+    if (active) active.detection = detection;
+    const isDue = (progress: Progress | undefined): boolean =>
+      detection.laps >= (progress?.pausedUntil ?? Number.POSITIVE_INFINITY);
+    if (!isDue(this.options.runs.get(detection.id))) return;
+    const run = this.runOf(detection);
     void this.inTurn(run, async () => {
-      if ((await paused.isStillOn()) && !run.over.signal.aborted) await this.follow(run, paused.links);
-      else run.paused = paused;
+      if (!isDue(run.progress) || !(await this.options.isStillOn(run.detection)) || run.over.signal.aborted)
+        return;
+      this.advance(run, { pausedUntil: null });
+      await this.follow(run);
     });
   }
 
   resolved(detection: Detection): void {
-    const run = this.runs.get(detection.id);
-    if (run === undefined) return;
-    this.runs.delete(detection.id);
+    const { resolvers, runs } = this.options;
+    if (!this.active.has(detection.id) && runs.get(detection.id) === undefined) return;
+    const run = this.runOf(detection);
     run.over.abort();
     void this.inTurn(run, async () => {
-      for (const resolver of run.tried)
-        resolver.resolved?.({ ...detection, attempts: run.detection.attempts });
+      const told = run.progress.tried.map((key) =>
+        resolvers.linkOf(key)?.resolver.resolved?.({ ...detection, attempts: run.detection.attempts }),
+      );
+      void Promise.all(told).then(() => runs.set(detection.id, undefined));
     });
   }
 
@@ -74,39 +87,67 @@ export class ResolverChain implements Sink {
     return this.inTurn(run, async () => (await this.attempt(run, link, 'operator')).attempt);
   }
 
+  /** Tells resolvers that have just been made what they have tried, and takes up whatever was broken off. */
+  resume(fresh: readonly Link[]): void {
+    const { runs } = this.options;
+    const remembering = fresh.filter(({ resolver }) => resolver.resume);
+    for (const detection of runs.unfinished(remembering.map(({ key }) => key))) {
+      const { tried = [], left = [], pausedUntil = null } = runs.get(detection.id) ?? {};
+      for (const { key, resolver } of remembering)
+        if (tried.includes(key)) resolver.resume?.(asConfirmed(detection));
+      if (this.active.has(detection.id)) continue;
+      if (left.length > 0 && pausedUntil === null) {
+        const run = this.runOf(asConfirmed(detection));
+        void this.inTurn(run, () => this.follow(run));
+      }
+      if (detection.status === 'resolved') this.resolved(detection);
+    }
+  }
+
   async drain(): Promise<void> {
-    await Promise.all(this.underWay);
+    while (this.active.size > 0) await Promise.all(this.active.values().map(({ work }) => work));
   }
 
   private runOf(detection: Detection): Run {
-    const run = this.runs.get(detection.id) ?? {
+    return this.active.getOrInsertComputed(detection.id, (id) => ({
       detection,
+      progress: this.options.runs.get(id) ?? { left: [], tried: [], pausedUntil: null },
       over: new AbortController(),
-      tried: new Set<Resolver>(),
       work: Promise.resolve(),
-      paused: undefined,
-    };
-    this.runs.set(detection.id, run);
-    return run;
+    }));
   }
 
-  private async follow(run: Run, links: readonly Link[]): Promise<void> {
-    for (const [at, link] of links.entries()) {
+  private advance(run: Run, change: Partial<Progress>): void {
+    run.progress = { ...run.progress, ...change };
+    this.options.runs.set(run.detection.id, run.progress);
+  }
+
+  private async follow(run: Run): Promise<void> {
+    const { resolvers } = this.options;
+    while (run.progress.left.length > 0 && run.progress.pausedUntil === null) {
+      const [key, ...rest] = run.progress.left;
+      const link = resolvers.linkOf(key as string);
+      if (link === undefined) {
+        // The configuration has changed. What has taken its place must not be passed over.
+        const keys = resolvers.chainOf(run.detection).map((each) => each.key);
+        this.advance(run, { left: keys.filter((each) => !run.progress.tried.includes(each)) });
+        continue;
+      }
       const { outcome, next } = await this.attempt(run, link, 'chain');
       if (typeof next === 'object')
-        run.paused = { ...next, links: links.slice(next.from === 'this' ? at : at + 1) };
-      if (next !== undefined || outcome === 'succeeded') return;
+        this.advance(run, { pausedUntil: next.laps, ...(next.from === 'following' && { left: rest }) });
+      else this.advance(run, { left: next === 'end' || outcome === 'succeeded' ? [] : rest });
     }
   }
 
   private async attempt(
     run: Run,
-    { type, isDryRun, resolver }: Link,
+    { key, type, isDryRun, resolver }: Link,
     by: ResolverAttempt['by'],
   ): Promise<Result & { attempt: ResolverAttempt }> {
     const { store, clock, onAttempt } = this.options;
     const at = new Date(clock.wall()).toISOString();
-    if (!isDryRun) run.tried.add(resolver);
+    if (!isDryRun) this.advance(run, { tried: [...new Set(run.progress.tried).add(key)] });
     const result = await resolver.attempt({
       detection: run.detection,
       signal: run.over.signal,
@@ -117,18 +158,17 @@ export class ResolverChain implements Sink {
     const attempt = { resolver: type, by, outcome, detail, agents: agents.slice(0, MAX_AGENTS_SHOWN), at };
     const attempts = [...run.detection.attempts, attempt].slice(-MAX_ATTEMPTS_KEPT);
     run.detection = { ...run.detection, attempts };
-    const stored = store.get(run.detection.id);
-    if (stored) store.put({ ...stored, attempts });
+    store.setAttempts(run.detection.id, attempts);
     onAttempt(run.detection, attempt);
     // A dry run must not hold back the resolvers that are meant.
     return { ...result, attempt, next: isDryRun ? undefined : result.next };
   }
 
   private inTurn<T>(run: Run, task: () => Promise<T>): Promise<T> {
-    const work = run.work.then(task);
+    const work = run.work.then(task).finally(() => {
+      if (run.work === work) this.active.delete(run.detection.id);
+    });
     run.work = work;
-    this.underWay.add(work);
-    void work.finally(() => this.underWay.delete(work));
     return work;
   }
 }

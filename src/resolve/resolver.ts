@@ -19,20 +19,22 @@ export interface Result extends Pick<ResolverAttempt, 'outcome' | 'detail'> {
 export interface Pause {
   laps: number;
   from: 'this' | 'following';
-  /** Laps are believed late, so they may all be from before an action that has since worked. */
-  isStillOn(): Promise<boolean>;
 }
 
 export interface Resolver {
   /** It never rejects. */
   attempt(occasion: Occasion): Promise<Result>;
-  /** A detection that it was tried for is over. */
-  resolved?(detection: Detection): void;
+  /** It was tried for this detection before a restart or a reload. */
+  resume?(detection: Detection): void;
+  /** A detection that it was tried for is over. Any promise settles once what it has to send is in the outbox. */
+  resolved?(detection: Detection): void | Promise<void>;
   /** Finishes what it has under way, and lets go of its connections. */
   close?(): Promise<void>;
 }
 
 export interface Link {
+  /** Stands for its entry in the configuration, from one start to the next. */
+  key: string;
   type: ResolverAttempt['resolver'];
   isDryRun: boolean;
   resolver: Resolver;

@@ -24,27 +24,25 @@ export class BatchReader implements EventSink {
   tallies: Map<string, Tally> | undefined;
   readonly waitTools: EventSink['waitTools'];
   private readonly span: SpanCursor;
-  private readonly workflows: string[];
+  private readonly batch: SpanBatch;
   private readonly apply: (workflow: string, event: Event) => void;
   private source = UNKNOWN_SOURCE;
   private sourceRow = -1;
   private hasEnded = false;
 
-  constructor(
-    { bytes, rows, workflows }: SpanBatch,
-    waitTools: EventSink['waitTools'],
-    apply: BatchReader['apply'],
-  ) {
+  constructor(batch: SpanBatch, waitTools: EventSink['waitTools'], apply: BatchReader['apply']) {
+    const { bytes, rows } = batch;
     this.waitTools = waitTools;
     this.span = new SpanCursor(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length), rows);
-    this.workflows = workflows;
+    this.batch = batch;
     this.apply = apply;
   }
 
   read(shard: number): void {
     const { span } = this;
-    while (span.next()) {
-      if (span.get(Column.Shard) !== shard + 1) continue;
+    const { first, end } = this.batch;
+    for (let at = 0; at < end && span.next(); at++) {
+      if (at < first || span.get(Column.Shard) !== shard + 1) continue;
       this.hasEnded = false;
       // An explicit event is often a span with no parent, and stands for no run.
       const isEvent = span.is(Flag.Marked) && explicit.read(span, this);
@@ -72,7 +70,7 @@ export class BatchReader implements EventSink {
   }
 
   emit(event: Event): void {
-    this.apply(this.workflows[this.span.get(Column.Workflow)] as string, event);
+    this.apply(this.batch.workflows[this.span.get(Column.Workflow)] as string, event);
   }
 
   endRun(name: string): void {

@@ -1,8 +1,8 @@
 import type { DetectorSettings } from '../detect/context.ts';
 import type { Event } from '../detect/event.ts';
-import type { Report } from '../detect/finding.ts';
+import type { Legacy, Report } from '../detect/finding.ts';
+import type { GraphView } from '../detect/graph-view.ts';
 import type { ClientWait, Inquiry, Standing } from '../detect/standing.ts';
-import type { GraphView } from '../detect/workflow.ts';
 import type { Legibility } from '../dialects/dialect.ts';
 
 export interface ShardSettings extends DetectorSettings {
@@ -16,6 +16,9 @@ export interface ShardSettings extends DetectorSettings {
 
 export interface ShardSetup {
   index: number;
+  shards: number;
+  /** Its replies carry what must be stored. */
+  isJournaled: boolean;
   settings: ShardSettings;
   counters: SharedArrayBuffer;
   processes: SharedArrayBuffer;
@@ -26,10 +29,17 @@ export interface SpanBatch {
   kind: 'spans';
   bytes: Uint8Array;
   rows: Int32Array;
+  /** Which of its spans, span events and log records to read: a large request comes in slices. */
+  first: number;
+  end: number;
   /** The ids that the rows' `Workflow` column points into. */
   workflows: string[];
-  /** The end times of this shard's traces whose root came before any span of interest, or that have moved to another workflow. */
-  earlyEnds: { workflow: string; time: number }[];
+}
+
+/** The end of a trace whose root came before any span of interest, or that has moved to another workflow. */
+export interface EarlyEnd {
+  workflow: string;
+  time: number;
 }
 
 export interface AddressedEvent {
@@ -37,8 +47,21 @@ export interface AddressedEvent {
   event: Event;
 }
 
+export interface StoredPage {
+  generation: number;
+  entries: Uint8Array;
+}
+
+export interface RestoredTrace {
+  traceId: string;
+  workflow: string;
+  /** A framework's spans have been seen in it. */
+  isFollowed: boolean;
+}
+
 export type Command =
   | SpanBatch
+  | { kind: 'ends'; earlyEnds: EarlyEnd[] }
   | { kind: 'events'; events: AddressedEvent[] }
   /** Spans of these workflows were shed. With no list, any may have lost some. */
   | { kind: 'gap'; workflows: string[] | undefined }
@@ -47,13 +70,32 @@ export type Command =
   /** Their clients say that these waits were all open at one moment. */
   | { kind: 'vouch'; workflow: string; waits: ClientWait[] }
   | { kind: 'standing'; workflow: string; detectionId: string; agents: string[] }
-  | { kind: 'census' };
+  | { kind: 'census' }
+  /** Save more of the workflows that the journal's present generation lacks. */
+  | { kind: 'carry'; isWhole: boolean }
+  /** To start from the journal: the open detections, its pages from the newest to the oldest, and the end. */
+  | { kind: 'inherit'; legacies: Legacy[] }
+  | { kind: 'restore'; pages: StoredPage[] }
+  | { kind: 'resume' }
+  | { kind: 'collect_garbage' };
 
-export interface Message {
-  command: Command;
+/** The detectors' time stands still while we are down, and goes on from there. */
+export interface Timing {
   now: number;
   /** Until when senders may be working off a backlog. */
   backlogUntil: number;
+  /** When we last came back. */
+  resumedAt: number;
+  /** When we last came back after longer than senders retry. */
+  outageAt: number;
+}
+
+export interface Message extends Timing {
+  command: Command;
+  /** Of the journal. */
+  generation: number;
+  /** The part of its share of memory that a shard may use just now. */
+  room: number;
 }
 
 /** What could be read of one service's framework spans. */
@@ -70,6 +112,11 @@ export const createTally = (): Tally => ({ spans: 0, readable: 0, absent: 0, cut
 /** A shard answers every message, in order. */
 export interface Reply {
   reports: Report[];
+  /** Pages for the journal, to be stored together with the reports. */
+  pages?: Uint8Array[];
+  /** A tick or a carry has more to do, and should be sent again. */
+  hasMore?: boolean;
+  traces?: RestoredTrace[];
   /** How many events were malformed, by reason. */
   rejections?: Map<string, number>;
   /** By service, with '' for one that has no name. */

@@ -1,8 +1,10 @@
 import type { Context } from '../detect/context.ts';
-import { areInOneTrace, type Event } from '../detect/event.ts';
+import { bearsOnWaits } from '../detect/deadlock/essentials.ts';
+import { areInOneTrace, compareEvents, type Event } from '../detect/event.ts';
 import { Workflow } from '../detect/workflow.ts';
 import { hashText, mix, SECOND_SEED } from '../support/hash.ts';
 import type { Recent } from '../support/recent.ts';
+import { Extent, type Particulars } from './journal/page.ts';
 import { PackedEvents } from './packed-events.ts';
 
 /** A workflow with more events than this stays awake. */
@@ -37,7 +39,7 @@ function remember(seen: Recent, event: Event): boolean {
  * case a late span makes something of them. Such a one is put to sleep: its detectors are thrown away
  * and its events packed, to be replayed if it is ever needed again.
  */
-export class WorkflowRecord {
+export class WorkflowRecord implements Particulars {
   readonly id: string;
   /** Events up to this time belong to an earlier run under the same id. */
   readonly floor: number;
@@ -50,6 +52,12 @@ export class WorkflowRecord {
   isActive = false;
   /** For the table's use: the number of the last batch that touched it. */
   batch = -1;
+  settledUpTo: number;
+  /** How much of it the journal has, and in which generation. */
+  saved: typeof Extent.Waits | typeof Extent.Whole | undefined;
+  savedIn = 0;
+  /** The events to add to that, or `all` if it must be replaced. */
+  unsaved: Event[] | 'all' | undefined;
   /** Undefined while it sleeps. */
   awake: Workflow | undefined;
   /** Every event so far, until there are too many. */
@@ -64,11 +72,12 @@ export class WorkflowRecord {
   private distrustedAt: number | undefined;
   private readonly context: Context;
 
-  constructor(id: string, floor: number, context: Context) {
+  constructor(id: string, floor: number, settledUpTo: number, context: Context) {
+    this.settledUpTo = settledUpTo;
     this.id = id;
     this.floor = this.lastEventTime = floor;
     this.context = context;
-    this.awake = new Workflow(id, context);
+    this.awake = new Workflow(id, settledUpTo, context);
   }
 
   get agentCount(): number {
@@ -82,7 +91,7 @@ export class WorkflowRecord {
 
   /** Call while it has been silent for long enough. A sleeping one is woken once at most. */
   noteSilence(now: number): void {
-    if (this.mayStall) this.wake().noteSilence(this.lastEventTime, now);
+    if (this.mayStall) this.wake().noteSilence(this.lastEventTime, this.lastArrival, now);
     else this.awake?.reviewStall();
     this.isSilenceNoted = true;
   }
@@ -112,7 +121,10 @@ export class WorkflowRecord {
     this.lastArrival = event.arrivedAt;
     this.isSilenceNoted = false;
     if (event.time > this.lastEventTime) this.lastEventTime = event.time;
+    const { toolWaitMarks } = workflow;
     workflow.apply(event);
+    if (this.saved === Extent.Whole || workflow.toolWaitMarks !== toolWaitMarks) this.unsaved = 'all';
+    else if (this.unsaved !== 'all') this.noteUnsaved(event);
     return true;
   }
 
@@ -120,11 +132,27 @@ export class WorkflowRecord {
   distrust(now: number): void {
     this.distrustedAt = now;
     this.awake?.distrust(now);
+    if (this.awake && this.saved) this.unsaved = 'all';
+  }
+
+  essentials(now: number): Event[] {
+    return (this.awake ?? this.replay(this.unpack())).essentials(now);
+  }
+
+  /** Those from which a replay brings it back, as nearly as it can be. */
+  allEvents(now: number): Event[] {
+    if (this.distrustedAt === undefined && (this.history || this.packed))
+      return this.history ?? this.unpack();
+    return [...new Set((this.awake ?? this.replay(this.unpack())).remains(now))].sort(compareEvents);
   }
 
   takeStock(): void {
     const { awake, packed, history } = this;
     if (awake) this.isActive = !awake.isOver;
+    if (awake && awake.settledUpTo !== this.settledUpTo) {
+      this.settledUpTo = awake.settledUpTo;
+      this.unsaved = 'all';
+    }
     const parts = awake ? awake.bytes + (history?.length ?? 0) * HISTORY_BYTES : (packed?.bytes ?? 0);
     this.bytes = RECORD_BYTES + parts;
   }
@@ -134,21 +162,52 @@ export class WorkflowRecord {
     const { awake, history } = this;
     if (!awake || !history || awake.hasFindings || this.distrustedAt !== undefined) return;
     if (this.wakings >= (this.isActive ? MAX_WAKINGS.active : MAX_WAKINGS.ended)) return;
-    this.packed = new PackedEvents(history);
+    this.packed = new PackedEvents(history, this.isActive ? 'active' : 'ended');
     this.packedAgents = awake.agentCount;
     this.packedMayStall = awake.mayStall;
     this.packedWaits = this.isActive ? awake.openWaitCount(now) : 0;
     this.awake = this.history = undefined;
   }
 
+  /** Moves it out of a slab that little else is left in. */
+  compact(): void {
+    const { packed } = this;
+    if (!this.isActive || !packed?.isStranded) return;
+    packed.release();
+    this.packed = new PackedEvents(packed.unpack(), 'active');
+  }
+
   wake(): Workflow {
     if (this.awake) return this.awake;
-    this.awake = new Workflow(this.id, this.context);
-    this.history = this.packed?.unpack() ?? [];
-    this.packed = undefined;
+    this.history = this.unpack();
+    this.release();
     this.wakings++;
-    for (const event of this.history) this.awake.apply(event);
-    if (this.distrustedAt !== undefined) this.awake.distrust(this.distrustedAt);
+    this.awake = this.replay(this.history);
     return this.awake;
+  }
+
+  release(): void {
+    this.packed?.release();
+    this.packed = this.awake = undefined;
+  }
+
+  private unpack(): Event[] {
+    return this.packed?.unpack() ?? [];
+  }
+
+  private replay(events: readonly Event[]): Workflow {
+    const workflow = new Workflow(this.id, this.settledUpTo, this.context);
+    for (const event of events) workflow.apply(event);
+    if (this.distrustedAt !== undefined) workflow.distrust(this.distrustedAt);
+    return workflow;
+  }
+
+  private noteUnsaved(event: Event): void {
+    if (this.saved === undefined) {
+      if (bearsOnWaits(event.type)) this.unsaved = 'all';
+    } else if (bearsOnWaits(event.type) || event.type === 'register') {
+      this.unsaved ??= [];
+      (this.unsaved as Event[]).push(event);
+    }
   }
 }

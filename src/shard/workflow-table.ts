@@ -5,16 +5,22 @@ import type { Workflow } from '../detect/workflow.ts';
 import { hashText, SECOND_SEED } from '../support/hash.ts';
 import { Recent } from '../support/recent.ts';
 import { Counter, type Counters, type FORGETTING_REASONS } from './counters.ts';
+import { type Circumstances, EVICTIONS, type Eviction, evictionOf } from './eviction.ts';
+import type { Particulars } from './journal/page.ts';
+import type { Scribe } from './journal/scribe.ts';
+import type { Legacies } from './legacies.ts';
 import type { ShardSettings } from './protocol.ts';
 import { WorkflowRecord } from './record.ts';
 
 /** For how long a Collector retries, and so for how long a span may come again. */
 export const RETRY_HORIZON_MS = 5 * 60_000;
 /** An ended workflow is kept for as long as a backlog can delay its spans, in multiples of `grace`. */
-const LINGER_GRACES = 3;
+export const LINGER_GRACES = 3;
 const SHARES = { workflows: 0.75, seen_spans: 0.1, ended_workflows: 0.15 };
 /** Evicting down to this part of the budget spreads the cost of looking for victims. */
-const LOW_WATER = 0.8;
+const LOW_WATER = { ended: 0.7, others: 0.9 };
+/** The part of the budget to which one workflow has a right. */
+const FAIR_SHARE = 0.25;
 /** A workflow sleeps as it ends, or once about this many of others' events have gone by, before its objects grow old. */
 const EVENTS_BEFORE_SLEEP = 2048;
 
@@ -25,14 +31,23 @@ const LIVENESS_SLACK_MS = 2 * 60_000;
 const isAttended = ({ awake, lastEventTime }: WorkflowRecord, quiet: number): boolean =>
   awake?.isWithinReach(lastEventTime + quiet - LIVENESS_SLACK_MS) === true;
 
+export interface TableParts {
+  context: Context;
+  counters: Counters;
+  /** Undefined if nothing is stored. */
+  scribe: Scribe | undefined;
+  legacies: Legacies;
+  /** Enough has been reported for one reply, and the rest must wait for the next. */
+  isReplyFull(): boolean;
+}
+
 /** A shard's workflows: creates them, gives each its reviews, and forgets them. */
 export class WorkflowTable {
-  private readonly records = new Map<string, WorkflowRecord>();
+  readonly records = new Map<string, WorkflowRecord>();
   /** Those with something due, and when. A tick reads the time here, without a visit to each workflow. */
   private readonly watched = new Map<WorkflowRecord, number>();
   private readonly tombstones: Recent<number>;
   private readonly seen: Recent;
-  private bytes = 0;
   private batch = 0;
   private touched: WorkflowRecord[] = [];
   /** Those touched in the stretch of events before this one, and in this one. */
@@ -41,8 +56,11 @@ export class WorkflowTable {
   private readonly settings: ShardSettings;
   private readonly context: Context;
   private readonly counters: Counters;
+  private readonly parts: TableParts;
 
-  constructor(settings: ShardSettings, context: Context, counters: Counters) {
+  constructor(settings: ShardSettings, parts: TableParts) {
+    const { context, counters } = parts;
+    this.parts = parts;
     this.settings = settings;
     this.context = context;
     this.counters = counters;
@@ -70,7 +88,31 @@ export class WorkflowTable {
       const record = this.records.get(id);
       record?.distrust(now);
       if (record?.awake) this.touch(record);
+      else if (record?.isActive) this.parts.scribe?.erase(record);
     }
+  }
+
+  restore(
+    stored: Particulars & Pick<WorkflowRecord, 'saved' | 'savedIn'>,
+    events: readonly Event[],
+    now: number,
+  ): void {
+    const { id, floor, settledUpTo, lastArrival, lastEventTime, saved, savedIn } = stored;
+    const record = new WorkflowRecord(id, floor, settledUpTo, this.context);
+    this.records.set(id, record);
+    for (const event of events) record.apply(event, this.seen);
+    Object.assign(record, { lastArrival, lastEventTime, saved, savedIn, unsaved: undefined });
+    const legacies = this.parts.legacies.of(id);
+    record.awake?.resume(legacies, now);
+    record.awake?.settle(now);
+    if (legacies.some(({ type }) => type === 'stall')) record.noteSilence(now);
+    this.account(record);
+    this.putToSleep(record, now);
+  }
+
+  /** Remembers only that it has ended, so that its spans do not start it again. */
+  bury({ id, lastEventTime }: Particulars): void {
+    this.tombstones.set(hashText(id), hashText(id, SECOND_SEED), lastEventTime);
   }
 
   visit(id: string): Workflow | undefined {
@@ -89,8 +131,11 @@ export class WorkflowTable {
     return census;
   }
 
-  /** Call after each batch. */
-  settle(now: number): void {
+  /**
+   * Call after each batch.
+   * @param room the part of its share of memory that it may use just now
+   */
+  settle(now: number, room: number): void {
     for (const record of this.touched) {
       record.awake?.settle(now);
       this.account(record);
@@ -99,12 +144,14 @@ export class WorkflowTable {
     this.touched = [];
     this.batch++;
     if (this.stretch.events >= EVENTS_BEFORE_SLEEP) this.putQuietToSleep(now);
-    if (this.bytes > this.settings.memory * SHARES.workflows) this.evict(now);
+    const budget = this.settings.memory * SHARES.workflows * room;
+    if (this.counters.get(Counter.workflowBytes) > budget) this.evict(budget, now);
   }
 
   reviewDue(now: number): void {
     for (const [record, dueAt] of this.watched) {
       if (dueAt > now) continue;
+      if (this.parts.isReplyFull()) return;
       record.awake?.review(now);
       this.account(record);
     }
@@ -116,6 +163,8 @@ export class WorkflowTable {
     this.tombstones.age(now);
     this.seen.age(now);
     for (const record of this.records.values()) {
+      if (this.parts.isReplyFull()) return;
+      record.compact();
       const quiet = now - record.lastArrival;
       // What would have broken the silence may be on its way for as long as any other span.
       const isSilent = record.isActive && now >= this.context.dueAt(record.lastArrival + silence);
@@ -137,7 +186,7 @@ export class WorkflowTable {
     // The application's own spans may close long after the run inside them.
     const isLeftOver = floor !== NEVER && (event.type === 'scope' || event.type === 'trace_end');
     if (event.time <= floor || isLeftOver) return undefined;
-    const record = new WorkflowRecord(id, floor, this.context);
+    const record = new WorkflowRecord(id, floor, NEVER, this.context);
     this.records.set(id, record);
     return record;
   }
@@ -165,28 +214,33 @@ export class WorkflowTable {
   private account(record: WorkflowRecord): void {
     const { bytes, isActive } = record;
     record.takeStock();
-    this.bytes += record.bytes - bytes;
+    this.parts.scribe?.note(record);
+    this.counters.add(Counter.workflowBytes, record.bytes - bytes);
     this.counters.add(Counter.activeWorkflows, +record.isActive - +isActive);
     const dueAt = record.awake?.dueAt ?? Number.POSITIVE_INFINITY;
     if (dueAt === Number.POSITIVE_INFINITY) this.watched.delete(record);
     else this.watched.set(record, dueAt);
   }
 
-  /** Oldest first: ended workflows, then those with nothing at stake, and only then the rest. */
-  private evict(now: number): void {
-    const target = this.settings.memory * SHARES.workflows * LOW_WATER;
-    const hasFindings = (record: WorkflowRecord): boolean => record.awake?.hasFindings === true;
-    const tiers: ((record: WorkflowRecord) => boolean)[] = [
-      (record) => !record.isActive && !this.watched.has(record),
-      (record) => !hasFindings(record) && record.openWaitCount(now) === 0,
-      (record) => !hasFindings(record),
-      (record) => !this.watched.has(record),
-      () => true,
-    ];
-    for (const isExpendable of tiers) {
-      for (const record of this.records.values()) {
-        if (this.bytes <= target) return;
-        if (isExpendable(record)) this.forget(record, 'memory');
+  /** Kind by kind, and of each the oldest first. */
+  private evict(budget: number, now: number): void {
+    const circumstances: Circumstances = {
+      now,
+      idleSince: now - LINGER_GRACES * this.settings.grace,
+      fairBytes: budget * FAIR_SHARE,
+      isWatched: (record) => this.watched.has(record),
+    };
+    const victims = Map.groupBy(
+      this.records.values(),
+      (record): Eviction => evictionOf(record, circumstances),
+    );
+    for (const kind of EVICTIONS) {
+      for (const record of victims.get(kind) ?? []) {
+        // Only for the ended ones is it worth going further than we must.
+        const target = budget * (kind === 'ended' ? LOW_WATER.ended : LOW_WATER.others);
+        if (this.counters.get(Counter.workflowBytes) <= target) break;
+        this.forget(record, 'memory');
+        this.counters.add(Counter.evicted[kind]);
       }
     }
   }
@@ -194,11 +248,12 @@ export class WorkflowTable {
   private forget(record: WorkflowRecord, reason: (typeof FORGETTING_REASONS)[number]): void {
     const { id, bytes, isActive } = record;
     record.awake?.abandon();
-    record.awake = undefined;
-    if (!isActive) this.tombstones.set(hashText(id), hashText(id, SECOND_SEED), record.lastEventTime);
+    record.release();
+    if (isActive) this.parts.scribe?.erase(record);
+    else this.bury(record);
     this.records.delete(id);
     this.watched.delete(record);
-    this.bytes -= bytes;
+    this.counters.add(Counter.workflowBytes, -bytes);
     this.counters.add(Counter.activeWorkflows, -isActive);
     this.counters.add(Counter.forgotten[reason]);
   }

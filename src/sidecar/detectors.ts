@@ -1,24 +1,27 @@
-import { availableParallelism } from 'node:os';
 import type { Config } from '../config/schema.ts';
 import { BlindSpots } from '../detections/blind-spots.ts';
 import type { Metrics } from '../export/metrics.ts';
+import { Governor } from '../memory/governor.ts';
+import type { MemoryPlan } from '../memory/plan.ts';
 import { Pool, type PoolOptions } from '../pool/pool.ts';
 import type { ShardSettings } from '../shard/protocol.ts';
+import { collectGarbage } from '../support/engine.ts';
+import type { Archive } from './archive.ts';
 import type { Surroundings } from './surroundings.ts';
 
-/** The receiving thread cannot keep more than this many busy. */
-const MAX_AUTO_WORKERS = 4;
 const TICK_MS = { least: 10, most: 100 };
 /** A pause of ours shorter than this leaves senders with no backlog to speak of. */
 const MIN_PAUSE_MS = 1000;
 
-export interface DetectorListener extends Pick<PoolOptions, 'onReports' | 'onInquiry'> {
-  /** A shard has died, with these workflows. */
-  onLoss(isLost: (workflowId: string) => boolean): void;
+export interface DetectorParts extends Pick<PoolOptions, 'onReports' | 'onInquiry'> {
+  plan: MemoryPlan;
+  archive: Archive;
+  metrics: Metrics;
 }
 
 export interface Detectors {
   pool: Pool;
+  governor: Governor;
   blindSpots: BlindSpots;
   close(): Promise<void>;
 }
@@ -40,39 +43,44 @@ export function settingsOf({ detectors, limits }: Config): ShardSettings {
 /** Starts the pool of shards, and the ticks that move its time on. */
 export function startDetectors(
   config: Config,
-  listener: DetectorListener,
-  metrics: Metrics,
-  { clock, log }: Surroundings,
+  { plan, archive, metrics, onReports, onInquiry }: DetectorParts,
+  { clock, log, residentBytes }: Surroundings,
 ): Detectors {
-  const { workers, grace } = config.detectors;
+  const { grace } = config.detectors;
+  const { storage, journal, time, store } = archive;
   const blindSpots = new BlindSpots();
+  const governor = new Governor(plan, {
+    clock,
+    residentBytes,
+    async relieve() {
+      await pool.collectGarbage();
+      collectGarbage();
+    },
+  });
   const pool: Pool = new Pool({
-    workers:
-      workers === 'auto' ? Math.min(Math.max(availableParallelism() - 1, 1), MAX_AUTO_WORKERS) : workers,
+    ...{ storage, journal, time, clock, blindSpots, onReports, onInquiry },
+    workers: plan.workers,
+    shares: plan.shares,
+    pressure: governor,
     settings: settingsOf(config),
     attributes: config.attributes,
-    blindSpots,
-    clock,
-    onReports: listener.onReports,
-    onInquiry: listener.onInquiry,
+    legacies: () => store.legacies(),
     onCrash(shard, error) {
-      log.error(
-        { shard, err: error },
-        'a detector thread died and was replaced; its workflows are forgotten',
-      );
+      log.error({ shard, err: error }, 'a detector thread died, and is restarted with its waits');
       metrics.shardRestarts.inc();
-      listener.onLoss((workflow) => pool.shardOf(workflow) === shard);
     },
     onOverflow: (table) => metrics.routerOverflows[table]++,
   });
   const stopTicking = clock.every(Math.min(Math.max(grace / 4, TICK_MS.least), TICK_MS.most), (lateMs) => {
-    if (lateMs > Math.max(grace / 2, MIN_PAUSE_MS)) pool.noteBacklog();
+    if (lateMs > Math.max(grace / 2, MIN_PAUSE_MS) && !time.isStopped) time.resume(lateMs);
+    governor.review();
     for (const { remedy, ...spot } of blindSpots.review(clock.now(), grace))
       log.warn(spot, `blind spot: ${remedy}`);
     return pool.tick();
   });
   return {
     pool,
+    governor,
     blindSpots,
     async close() {
       stopTicking();

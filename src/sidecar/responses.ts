@@ -1,12 +1,14 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Channel } from '../channel/channel.ts';
 import { Witnesses } from '../channel/witnesses.ts';
 import type { Config } from '../config/schema.ts';
-import type { DetectionStore } from '../detections/store.ts';
 import type { Metrics } from '../export/metrics.ts';
 import type { Pool } from '../pool/pool.ts';
 import { Reach } from '../resolve/actions/reach.ts';
 import { ResolverChain } from '../resolve/chain.ts';
+import { GIVE_UP_AFTER_MS, LAST_CALL_MS } from '../resolve/escalation/endpoint.ts';
 import { Resolvers } from '../resolve/resolvers.ts';
+import type { Archive } from './archive.ts';
 import { retryOptionsOf } from './outputs.ts';
 import type { Surroundings } from './surroundings.ts';
 
@@ -19,27 +21,31 @@ export interface Responses {
   witnesses: Witnesses;
   resolvers: Resolvers;
   chain: ResolverChain;
+  /** Makes the resolvers, or those that have changed, and takes up what they had under way. */
+  configure(config: Config): void;
   /** Lets the chains that are under way finish, and sends what is outstanding. */
   close(): Promise<void>;
 }
 
 export function startResponses(
   config: Config,
-  { pool, store, metrics }: { pool: Pool; store: DetectionStore; metrics: Metrics },
+  { pool, archive, metrics }: { pool: Pool; archive: Archive; metrics: Metrics },
   surroundings: Surroundings,
 ): Responses {
   const { clock, log } = surroundings;
   const channel = new Channel(clock, (client) => pool.noteAlive(client));
   const witnesses = new Witnesses(channel, pool, clock, config.detectors.deadlock.settle);
-  const resolvers = new Resolvers(config, {
-    reach: new Reach(channel, pool, witnesses),
+  const { store, runs, calls } = archive;
+  const reach = new Reach(channel, pool, witnesses);
+  const resolvers = new Resolvers({
+    reach,
+    calls,
     clock,
     retrying: retryOptionsOf('webhook', metrics, surroundings),
   });
   const chain = new ResolverChain({
-    chainOf: (detection) => resolvers.chainOf(detection),
-    store,
-    clock,
+    ...{ resolvers, runs, store, clock },
+    isStillOn: async (detection) => (await reach.standingOf(detection))?.isLeft === false,
     onAttempt({ id, workflow_id }, attempt) {
       metrics.attempts.inc({ resolver: attempt.resolver, outcome: attempt.outcome });
       // It is the default, and fails for every application that has no client.
@@ -54,10 +60,18 @@ export function startResponses(
     witnesses,
     resolvers,
     chain,
+    configure(chains) {
+      chain.resume(resolvers.configure(chains));
+      calls.deleteStranded(resolvers.allKeys, clock.wall() - GIVE_UP_AFTER_MS, (count) => {
+        metrics.deliveries.inc({ destination: 'webhook', result: 'failed' }, count);
+        if (count > 0) log.error({ count }, 'calls to webhooks that are no longer configured were given up');
+      });
+    },
     async close() {
       stopPinging();
-      await chain.drain();
+      await Promise.race([chain.drain(), sleep(LAST_CALL_MS, undefined, { ref: false })]);
       await resolvers.close();
+      await chain.drain();
     },
   };
 }

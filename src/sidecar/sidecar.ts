@@ -1,49 +1,53 @@
 import type { Config } from '../config/schema.ts';
 import { Ledger } from '../detections/ledger.ts';
-import { DetectionStore } from '../detections/store.ts';
 import { Metrics } from '../export/metrics.ts';
+import { planMemory } from '../memory/plan.ts';
 import { Intake } from '../receiver/intake.ts';
-import { type DetectorListener, startDetectors } from './detectors.ts';
+import { openArchive } from './archive.ts';
+import { type DetectorParts, startDetectors } from './detectors.ts';
 import { type Listeners, startListeners } from './listeners.ts';
 import { createOutputs } from './outputs.ts';
 import { startResponses } from './responses.ts';
 import type { Surroundings } from './surroundings.ts';
 
-const DETECTIONS_SHARE = 0.06;
-const FORWARDING_SHARE = 0.125;
-
 export interface Sidecar {
-  /** As host:port. */
-  addresses: { grpc: string; http: string; admin: string };
+  addresses: Listeners['addresses'];
+  /** Takes up the rules, resolvers, tokens and certificates of a configuration that has been read anew. */
   reload(config: Config): void;
-  /** Finishes the requests that it has, sends the detections that it owes, and stops. */
+  /** Finishes the requests that it has, saves what is under way, and stops. */
   close(): Promise<void>;
 }
 
-/** Puts the stages together: receive, detect, emit. */
+/**
+ * Puts the stages together: receive, detect, emit.
+ * @throws StartError
+ */
 export async function startSidecar(config: Config, surroundings: Surroundings): Promise<Sidecar> {
   const { clock, log } = surroundings;
-  const { limits } = config;
+  const plan = planMemory(config);
+  const archive = openArchive(config, plan, surroundings);
+  const { store } = archive;
   const metrics = new Metrics();
-  const store = new DetectionStore(limits.memory * DETECTIONS_SHARE);
   const outputs = createOutputs(config, metrics, surroundings);
   // The shards answer only in later turns of the event loop, by when all of this exists.
-  const listener: DetectorListener = {
+  const listener: Pick<DetectorParts, 'onReports' | 'onInquiry'> = {
     onReports(reports) {
       for (const report of reports) ledger.take(report);
     },
     onInquiry: (inquiry) => void responses.witnesses.prove(inquiry),
-    onLoss: (isLost) => ledger.dropSuspicions(isLost),
   };
-  const detectors = startDetectors(config, listener, metrics, surroundings);
-  const { pool, blindSpots } = detectors;
-  const responses = startResponses(config, { pool, store, metrics }, surroundings);
+  const detectors = startDetectors(config, { ...listener, plan, archive, metrics }, surroundings);
+  const { pool, governor, blindSpots } = detectors;
+  const responses = startResponses(config, { pool, archive, metrics }, surroundings);
   const { channel, resolvers, chain } = responses;
   const ledger = new Ledger(store, config.rules, [...outputs.sinks, chain], clock);
-  metrics.watch(pool, store, blindSpots, channel);
-  const backend = config.exporters?.otlp?.forward ? outputs.backend : undefined;
-  const forward = backend && { backend, maxBytes: limits.memory * FORWARDING_SHARE };
-  const intake = new Intake({ pool, forward, metrics, log });
+  metrics.watch({ pool, archive, blindSpots, channel, plan });
+  const intake = new Intake({
+    pool,
+    forward: config.exporters?.otlp?.forward ? outputs.backend : undefined,
+    metrics,
+    log,
+  });
 
   let isReady = false;
   let listeners: Listeners | undefined;
@@ -53,12 +57,26 @@ export async function startSidecar(config: Config, surroundings: Surroundings): 
     await listeners?.close();
     await detectors.close();
     await Promise.all([responses.close(), outputs.close()]);
+    archive.close();
   }
-  const allowance = { maxRequestBytes: limits.request, sharedBytes: limits.memory / 8, makeRoom: () => true };
-  const parts = { config, pool, store, blindSpots, resolvers, chain, metrics, clock, log, intake, channel };
-  await pool.tick();
+  responses.configure(config);
   try {
-    listeners = await startListeners({ ...parts, allowance, isReady: () => isReady });
+    await pool.restore();
+    const parts = {
+      config,
+      pool,
+      store,
+      ledger,
+      blindSpots,
+      resolvers,
+      chain,
+      metrics,
+      clock,
+      log,
+      intake,
+      channel,
+    };
+    listeners = await startListeners({ ...parts, allowance: governor, isReady: () => isReady });
   } catch (error) {
     await close();
     throw error;
@@ -67,6 +85,8 @@ export async function startSidecar(config: Config, surroundings: Surroundings): 
   const reload = (next: Config): void => {
     listeners.reload(next);
     outputs.reload(next);
+    ledger.rules = next.rules;
+    responses.configure(next);
   };
   return { addresses: listeners.addresses, reload, close };
 }

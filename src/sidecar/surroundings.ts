@@ -5,6 +5,7 @@ import type { Clock } from '../support/clock.ts';
 export interface Surroundings {
   clock: Clock;
   log: Logger;
+  residentBytes(): number;
   /** The delay before a failed delivery is first retried. It doubles each time. */
   firstRetryMs: number;
 }

@@ -4,7 +4,9 @@ import { runInNewContext } from 'node:vm';
 
 const COLLECT_EVERY_BYTES = 8 * 2 ** 20;
 
-let collect: ((options: { type: 'minor' }) => void) | undefined;
+type Collector = (options?: { type: 'minor' }) => void;
+
+let collect: Collector | undefined;
 let uncollectedBytes = 0;
 
 /** It holds for the whole process. V8 reads these flags afresh each time, so they can be set late. */
@@ -17,6 +19,11 @@ export function tuneEngine(): void {
   setFlagsFromString('--max-inlined-bytecode-size-cumulative=3000');
   setFlagsFromString('--expose-gc');
   collect = runInNewContext('gc');
+}
+
+/** A major collection of this thread's heap, if the engine has been tuned. */
+export function collectGarbage(): void {
+  (collect ?? (globalThis.gc as Collector | undefined))?.();
 }
 
 /** Frees request bodies by minor collections. They would otherwise pile up until a major one. */

@@ -42,7 +42,7 @@ test('a deploy that kills a hundred runs pages nobody', () => {
   const pipeline = silent(Array.from({ length: 100 }, () => hung().spans).flat());
   pipeline.send(laterRequest, { ...POD, 'service.instance.id': 'pod-2' }).wait();
   expect(pipeline.announced.map(({ severity }) => severity)).toEqual(Array(100).fill('info'));
-  expect(pipeline.wait(3_600_000).store.find({ status: 'confirmed' })).toEqual([]);
+  expect(pipeline.wait(3_600_000).detections.filter(({ status }) => status === 'confirmed')).toEqual([]);
 });
 
 test('a resource that does not tell processes apart proves none alive', () => {

@@ -35,7 +35,7 @@ const event = fc
 test('workflows that are packed side by side each unpack as they were', () => {
   const workflows = fc.array(fc.array(event, { maxLength: 128, size: 'max' }), { maxLength: 4 });
   const property = fc.property(workflows, (all) => {
-    const packed = all.map((events) => new PackedEvents(events));
+    const packed = all.map((events) => new PackedEvents(events, 'ended'));
     expect(packed.map((each) => each.unpack())).toEqual(all);
   });
   fc.assert(property, { ...SEEDED, numRuns: 30 });

@@ -40,7 +40,7 @@ export class Pipeline extends Core {
 
   /** Oldest first. */
   get detections() {
-    return this.store.find({ status: 'all' }).reverse();
+    return [...this.found.values()];
   }
 
   /** Each detection as "status signature", and then its resolution if it has one. */

@@ -14,8 +14,8 @@ const ENVIRONMENT = Object.fromEntries(
   Object.entries(process.env).filter(([name]) => !name.startsWith('OTEL_')),
 );
 
-export function start(command, args, env = {}) {
-  const child = spawn(command, args, { env: { ...ENVIRONMENT, ...env } });
+export function start(command, args, env = {}, cwd = undefined) {
+  const child = spawn(command, args, { cwd, env: { ...ENVIRONMENT, ...env } });
   onTestFinished(() => void child.kill('SIGKILL'));
   const output = { stdout: '', stderr: '' };
   for (const stream of ['stdout', 'stderr']) {
@@ -31,12 +31,23 @@ export function start(command, args, env = {}) {
   };
 }
 
+/** A sidecar runs in a directory of its own, since by default it stores its data there. */
 export const node = (script, args = [], env = {}) =>
-  start(process.execPath, [inProject(script), ...args], env);
+  start(
+    process.execPath,
+    [inProject(script), ...args],
+    env,
+    args[0] === 'serve' ? newDirectory() : undefined,
+  );
 
-export function fileWith(content) {
+export function newDirectory() {
   const directory = mkdtempSync(join(tmpdir(), 'tangle-'));
   onTestFinished(() => rmSync(directory, { recursive: true }));
-  writeFileSync(join(directory, 'config.yaml'), content);
-  return join(directory, 'config.yaml');
+  return directory;
+}
+
+export function fileWith(content) {
+  const file = join(newDirectory(), 'config.yaml');
+  writeFileSync(file, content);
+  return file;
 }

@@ -1,3 +1,4 @@
+import { cpSync } from 'node:fs';
 import { Client, credentials, Metadata } from '@grpc/grpc-js';
 import { pino } from 'pino';
 import { onTestFinished } from 'vitest';
@@ -6,6 +7,7 @@ import { startSidecar } from '../../src/sidecar/sidecar.ts';
 import { manualClock } from './clock.ts';
 import { protobufRequest } from './otlp.ts';
 import { GRACE } from './pipeline.ts';
+import { newDirectory } from './processes.ts';
 
 const ANY_PORT = { endpoint: '127.0.0.1:0' };
 export const ON_FREE_PORTS = {
@@ -24,15 +26,16 @@ export const grpcPathOf = (signal) => GRPC_PATHS[signal];
 export const asIs = (bytes) => bytes;
 
 /** A whole sidecar on real sockets and threads, whose time passes only in `wait`. It stops with the test. */
-export async function launch(config = {}) {
-  const clock = manualClock();
+export async function launch(config = {}, { ahead = 0, residentBytes = () => 0 } = {}) {
+  const clock = { ...manualClock(), wall: () => Date.now() + ahead };
+  const storage = { ...config.storage, directory: config.storage?.directory ?? newDirectory() };
   const logs = [];
   const log = pino({ level: 'debug' }, { write: (line) => logs.push(JSON.parse(line)) });
   // So that clients can prove a deadlock while the clock stands still.
   const detectors = { ...config.detectors, deadlock: { settle: 0, ...config.detectors?.deadlock } };
   const parse = (changes) =>
-    parseConfig(JSON.stringify({ ...ON_FREE_PORTS, ...config, detectors, ...changes }));
-  const sidecar = await startSidecar(parse(), { clock, log, firstRetryMs: 5 });
+    parseConfig(JSON.stringify({ ...ON_FREE_PORTS, ...config, detectors, storage, ...changes }));
+  const sidecar = await startSidecar(parse(), { clock, log, firstRetryMs: 5, residentBytes });
   let closing: Promise<void> | undefined;
   const close = () => {
     closing ??= sidecar.close();
@@ -42,6 +45,22 @@ export async function launch(config = {}) {
   return {
     ...clientOf(sidecar.addresses),
     logs,
+    directory: storage.directory,
+    /** Stops it gracefully, and starts another on its directory. */
+    async restart({ downtime = 0, ...changes } = {}) {
+      await close();
+      return launch({ ...config, storage, ...changes }, { ahead: ahead + downtime });
+    },
+    /** Starts another from what is on disk at this moment, as if it had been killed. */
+    async crash({ downtime = 0, ...changes } = {}) {
+      const directory = newDirectory();
+      cpSync(storage.directory, directory, { recursive: true });
+      await close();
+      return launch(
+        { ...config, storage: { ...storage, directory }, ...changes },
+        { ahead: ahead + downtime },
+      );
+    },
     reload: (changes) => sidecar.reload(parse(changes)),
     close,
     wait: (ms = GRACE, lateMs = 0) => clock.advance(ms, lateMs),

@@ -1,4 +1,7 @@
 import { randomBytes } from 'node:crypto';
+import { mkdtempDisposableSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { styleText } from 'node:util';
 import { pino } from 'pino';
@@ -21,8 +24,16 @@ const paint = (style: Parameters<typeof styleText>[0], text: string): string =>
   process.stdout.isTTY && process.stdout.hasColors() ? styleText(style, text) : text;
 
 export async function demo(): Promise<void> {
-  const surroundings = { clock: systemClock, log: pino({ level: 'silent' }), firstRetryMs: 0 };
-  const { addresses, close } = await startSidecar(parseConfig(CONFIG), surroundings);
+  const surroundings = {
+    clock: systemClock,
+    log: pino({ level: 'silent' }),
+    firstRetryMs: 0,
+    residentBytes: process.memoryUsage.rss,
+  };
+  using directory = mkdtempDisposableSync(join(tmpdir(), 'tangle-demo-'));
+  const config = parseConfig(CONFIG);
+  config.storage.directory = directory.path;
+  const { addresses, close } = await startSidecar(config, surroundings);
   try {
     console.log(`Playing ${SCENARIOS.length} workflows over OTLP/HTTP into a sidecar at ${addresses.http}.`);
     for (const scenario of SCENARIOS) {

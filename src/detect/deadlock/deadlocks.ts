@@ -65,7 +65,7 @@ export class Deadlocks {
     this.suspected = [];
     for (const knot of new Set(open.values())) {
       for (const wait of knot.waits) {
-        if (!wait.hasStood) this.dueAt = Math.min(this.dueAt, this.context.dueAt(wait.standingSince));
+        if (!wait.hasStood) this.dueAt = Math.min(this.dueAt, this.context.standsAt(wait.standingSince));
       }
       this.inquire(knot.waits);
       if (!settled.has(knot)) this.suspected.push(this.follow(knot, take(earlier, knot)));
@@ -76,6 +76,7 @@ export class Deadlocks {
   /** A confirmed deadlock stays so: forgetting it does not free its agents. */
   abandon(): void {
     for (const deadlock of this.suspected) deadlock.case.close('retracted');
+    for (const deadlock of this.confirmed) deadlock.case.abandon();
   }
 
   /** All are asked about whenever one is new, since only answers given after the cycle closed prove it. */
@@ -155,18 +156,21 @@ export class Deadlocks {
     }
     this.confirmed = [...new Set(proven.values())].map((knot) => {
       if (known.has(knot)) return this.follow(knot, known.get(knot));
-      const record = suspectFor(knot)?.case ?? new Case(this.workflowId, this.context);
-      record.confirm(describeDeadlock(knot.waits));
+      const finding = describeDeadlock(knot.waits);
+      const record = suspectFor(knot)?.case ?? new Case(this.workflowId, finding, this.context);
+      record.confirm(finding);
       return deadlockOf(record, knot);
     });
   }
 
   /** Carries a detection over to the knot as it is now, or opens one. */
   private follow(knot: Knot, earlier: Deadlock | undefined): Deadlock {
-    const record = earlier?.case ?? new Case(this.workflowId, this.context);
-    const isSame = earlier?.members.size === knot.members.size && isWithin(earlier.members, knot.members);
-    if (!isSame) record.describe(describeDeadlock(knot.waits));
-    return isSame ? earlier : deadlockOf(record, knot);
+    if (earlier?.members.size === knot.members.size && isWithin(earlier.members, knot.members))
+      return earlier;
+    const finding = describeDeadlock(knot.waits);
+    const record = earlier?.case ?? new Case(this.workflowId, finding, this.context);
+    record.describe(finding);
+    return deadlockOf(record, knot);
   }
 }
 

@@ -36,6 +36,10 @@ export class WaitGraph {
     return this.waits.size;
   }
 
+  get all(): Iterable<Wait> {
+    return this.waits.values();
+  }
+
   get hasFindings(): boolean {
     return this.deadlocks?.any === true;
   }
@@ -75,6 +79,21 @@ export class WaitGraph {
     }
   }
 
+  /**
+   * Call once its events have been applied again after a restart.
+   * @param deadlocks the members of each that had been confirmed, whose waits need not stand anew
+   */
+  resume(deadlocks: readonly string[][], now: number): void {
+    for (const members of deadlocks.map((names) => new Set(names))) {
+      for (const name of members) {
+        for (const wait of this.roster.agents.get(name)?.waits ?? [])
+          wait.hasStood ||= members.has(wait.to.name);
+      }
+    }
+    if (this.needsReview || deadlocks.length > 0) this.review(now);
+    else this.scan(now);
+  }
+
   settle(now: number): void {
     if (this.needsReview && this.waits.size <= LARGE_WORKFLOW) this.review(now);
   }
@@ -89,7 +108,7 @@ export class WaitGraph {
   }
 
   review(now: number): void {
-    for (const wait of this.open(now)) wait.hasStood ||= this.context.dueAt(wait.standingSince) <= now;
+    for (const wait of this.open(now)) wait.hasStood ||= this.context.standsAt(wait.standingSince) <= now;
     this.deadlocks ??= new Deadlocks(this.workflowId, this.roster, this.context);
     this.deadlocks.review(now, this.brokenAt);
     this.needsReview = false;

@@ -2,6 +2,8 @@ import { compareEvents, type Event } from '../event.ts';
 import { type Agent, NEVER } from '../roster.ts';
 
 const MAX_INSTANTS = 256;
+/** Less than a client ever leaves between two of its events. */
+export const JUST_AFTER_MS = 0.001;
 
 /** A pair's waits less its releases at one time. Their order within it cannot be known. */
 interface Instant {
@@ -72,6 +74,15 @@ export class Wait {
       if (instant.net > 0) opening = instant.wait;
     }
     return opening;
+  }
+
+  /** The time of one release that would stand in for all that has been closed, tied or given up. */
+  get releasedAt(): number {
+    const { instants, opening, forgottenUpTo } = this;
+    const last = instants.findLast(({ net }) => net < 0 || (net === 0 && opening === undefined));
+    // A tie must not be undone by a repeat of its wait alone.
+    const time = last ? last.time + (last.net === 0 ? JUST_AFTER_MS : 0) : NEVER;
+    return opening ? time : Math.max(time, forgottenUpTo + JUST_AFTER_MS);
   }
 
   /** For when its release may have been lost. */

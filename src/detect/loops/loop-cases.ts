@@ -16,16 +16,23 @@ interface Loop {
   details: string;
   /** Laps seen at some time, which are believed once they too have stood. */
   claim: { laps: number; at: number } | undefined;
+  /** What it had reached before a restart, beyond what its episode shows. */
+  carried: { laps: number; tokens: number };
 }
 
 /** Follows episodes through the life cycle. A replay makes them anew, and each must find its detection again. */
 export class LoopCases {
   dueAt = NOT_DUE;
+  /** The time of the latest step of any loop that has been resolved. */
+  settledUpTo: number;
+  /** The same as of the last restart. A replay finds such loops again, and they are not news. */
+  private readonly historyUpTo: number;
   private loops: Loop[] = [];
   private readonly workflowId: string;
   private readonly context: Context;
 
-  constructor(workflowId: string, context: Context) {
+  constructor(workflowId: string, settledUpTo: number, context: Context) {
+    this.settledUpTo = this.historyUpTo = settledUpTo;
     this.workflowId = workflowId;
     this.context = context;
   }
@@ -35,7 +42,8 @@ export class LoopCases {
   }
 
   episodeOf(detectionId: string): Episode | undefined {
-    return this.loops.find((loop) => loop.case.id === detectionId)?.episode;
+    const loop = this.loops.find((each) => each.case.id === detectionId);
+    return loop && { ...loop.episode, laps: loop.episode.laps + loop.carried.laps };
   }
 
   review(episodes: readonly Episode[], hints: NameHints, now: number): void {
@@ -47,7 +55,7 @@ export class LoopCases {
       if (episode.provenAt === NOT_DUE) continue;
       const known = byEpisode.get(episode) ?? successorOf(episode, unmatched);
       if (known) unmatched.delete(known);
-      else if (episode.end?.reason === 'superseded') continue;
+      else if (episode.end?.reason === 'superseded' || episode.latest.time <= this.historyUpTo) continue;
       const loop = known ?? this.suspect(episode, hints, now);
       loop.episode = episode;
       this.loops.push(loop);
@@ -61,15 +69,22 @@ export class LoopCases {
   }
 
   private suspect(episode: Episode, hints: NameHints, now: number): Loop {
-    const { laps } = episode;
+    const { laps, tokens } = episode;
+    const finding = describeLoop(episode, laps, hints, this.context.settings);
+    const record = new Case(this.workflowId, finding, this.context);
+    const { legacy } = record;
     const loop = {
-      case: new Case(this.workflowId, this.context),
+      case: record,
       episode,
       laps,
       details: detailsOf(episode, hints),
       claim: { laps, at: now },
+      carried: {
+        laps: Math.max(0, (legacy?.laps ?? 0) - laps),
+        tokens: Math.max(0, (legacy?.tokens ?? 0) - tokens),
+      },
     };
-    loop.case.describe(this.describe(loop, hints));
+    record.describe(legacy ? this.describe(loop, hints) : finding);
     return loop;
   }
 
@@ -97,6 +112,7 @@ export class LoopCases {
 
     if (now < endDue) return Math.min(endDue, loop.claim ? context.dueAt(loop.claim.at) : NOT_DUE);
     record.close(end?.reason ?? 'went_silent');
+    this.settledUpTo = Math.max(this.settledUpTo, episode.latest.time);
     return NOT_DUE;
   }
 
@@ -108,8 +124,9 @@ export class LoopCases {
     return laps;
   }
 
-  private describe({ episode, laps }: Loop, hints: NameHints): Finding {
-    return describeLoop(episode, laps, hints, this.context.settings);
+  private describe({ episode, laps, carried }: Loop, hints: NameHints): Finding {
+    const tokens = episode.tokens + carried.tokens;
+    return describeLoop({ ...episode, tokens }, laps + carried.laps, hints, this.context.settings);
   }
 }
 

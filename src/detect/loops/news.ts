@@ -1,7 +1,7 @@
 // What a step adds to those before it. The thresholds are those that docs/stacks.md measures.
 import { hashText } from '../../support/hash.ts';
 import type { Event } from '../event.ts';
-import type { Step, Wording } from '../step.ts';
+import { isWithheld, type Step, type Wording } from '../step.ts';
 import { isSameTool } from '../tool-name.ts';
 import { areKeptEdits, distance, hasOtherFigure, isSweep, overlap } from './likeness.ts';
 import { freshIn, lastUse, type Vocabulary } from './vocabulary.ts';
@@ -58,6 +58,7 @@ export function judge(event: Event, earlier: readonly Event[], vocabulary: Vocab
   const { kind, said, asked, outcome } = stepOf(event);
   if (Number.isNaN(event.digest)) return { news: newsOfUnknown(stepOf(event)) };
   if (said === undefined) return judgeUpdate(event, earlier);
+  if (isWithheld(said)) return { news: News.Work };
   if (kind === 'tool' && outcome !== 'transfer') return judgeCall(event, earlier, vocabulary);
   if (kind === 'tool' || asked === undefined) return judgeTalk(event, earlier, vocabulary);
 
@@ -88,7 +89,7 @@ export function isNewPrompt(event: Event, earlier: readonly Event[], vocabulary:
   const since = lastUse(vocabulary, agentKey);
   vocabulary.set(agentKey, event.time).set(event.digest, event.time);
   if (isKnown || (kind === 'tool_prompt' && earlier.some(({ step }) => step?.kind === 'tool'))) return false;
-  return freshIn(vocabulary, said as Wording, since).words > 0;
+  return isWithheld(said as Wording) || freshIn(vocabulary, said as Wording, since).words > 0;
 }
 
 /** The same agent's latest steps of the same kind, newest first. */
@@ -98,7 +99,8 @@ function peersOf({ agent, label, step }: Event, earlier: readonly Event[]): Even
     const other = earlier[at] as Event;
     const isAlike =
       other.agent === agent && other.step?.kind === step?.kind && other.step?.said !== undefined;
-    if (isAlike && (other.label === label || step?.kind === 'node')) peers.push(other);
+    if (isAlike && !isWithheld(saidBy(other)) && (other.label === label || step?.kind === 'node'))
+      peers.push(other);
   }
   return peers;
 }

@@ -20,7 +20,7 @@ const BYTES = { event: 260, word: 48 };
  * them. When an event lands among those already replayed, the replay starts over from a checkpoint.
  */
 export class Timeline {
-  private events: Event[] = [];
+  events: Event[] = [];
   /** The state before `events`, if any have been let go of, and the last event in it. */
   private checkpoint: { state: LoopState; last: Event } | undefined;
   /** The state after the first `replayed` of `events`. */
@@ -38,10 +38,13 @@ export class Timeline {
   private restUntil = Number.NEGATIVE_INFINITY;
   private readonly hints = new NameHints();
   private cases: LoopCases | undefined;
+  private readonly historyUpTo: number;
   private readonly workflowId: string;
   private readonly context: Context;
 
-  constructor(workflowId: string, context: Context) {
+  /** @param settledUpTo loops that ran no later than this were resolved before a restart */
+  constructor(workflowId: string, settledUpTo: number, context: Context) {
+    this.historyUpTo = settledUpTo;
     this.workflowId = workflowId;
     this.context = context;
   }
@@ -55,6 +58,10 @@ export class Timeline {
 
   get hasFindings(): boolean {
     return this.cases?.any === true;
+  }
+
+  get settledUpTo(): number {
+    return this.cases?.settledUpTo ?? this.historyUpTo;
   }
 
   get dueAt(): number {
@@ -118,7 +125,8 @@ export class Timeline {
         now + Math.min(this.events.length * REST_MS_PER_EVENT, this.context.settings.grace / 2);
     this.sort();
     const { episodes } = this.catchUp();
-    if (episodes.all.length > 0) this.cases ??= new LoopCases(this.workflowId, this.context);
+    if (episodes.all.length > 0)
+      this.cases ??= new LoopCases(this.workflowId, this.historyUpTo, this.context);
     this.cases?.review(episodes.all, this.hints, now);
     if (this.events.length > TRIM_FROM) this.trim(now);
   }

@@ -14,14 +14,18 @@ export interface Unfinished {
  * What a silent workflow is provably in the middle of: its open waits, with the spans announced as open
  * or else the tool calls that it has asked for. Failing those, it is the last step of each agent whose
  * own span has not come, or the last turn in a graph that has not ended.
+ * @param doubtedUpTo what arrived by this time may have been finished by a span that we missed
  */
 export function pendingOf(
   { waits, announced, requests, lineage, traceEnds }: Unfinished,
   endedAt: number,
+  doubtedUpTo: number,
 ): Event[] {
   const isLive = (event: Event): boolean =>
-    event.time > endedAt && !traceEnds.some((end) => event.time <= end.time && areInOneTrace(event, end));
-  const stated = waits.filter(({ link }) => link === undefined);
+    event.time > endedAt &&
+    event.arrivedAt > doubtedUpTo &&
+    !traceEnds.some((end) => event.time <= end.time && areInOneTrace(event, end));
+  const stated = waits.filter(({ link, arrivedAt }) => link === undefined && arrivedAt > doubtedUpTo);
   const asked = requests.filter(isLive);
   const steps = unfinishedSteps(lineage?.orphans ?? [], isLive);
   const open = announced.filter(isLive).map((span) => withAgent(span, asked, steps));

@@ -14,11 +14,14 @@ export class Stall {
   private readonly context: Context;
 
   constructor(workflowId: string, pending: readonly Event[], silentSince: number, context: Context) {
-    this.case = new Case(workflowId, context);
     this.pending = pending;
     this.stalledAt = silentSince + context.settings.silence;
     this.context = context;
     this.isProcessAlive = this.hasProcessLived();
+    const finding = describeStall(pending, this.isProcessAlive);
+    this.case = new Case(workflowId, finding, context);
+    // Who is alive is not kept across a restart.
+    this.isProcessAlive ||= this.case.legacy?.isAlarming === true;
     this.case.confirm(describeStall(pending, this.isProcessAlive));
   }
 
@@ -34,7 +37,8 @@ export class Stall {
 
   /** Forgetting a hung run does not free it. One whose process has not been heard from is taken for dead. */
   abandon(): void {
-    if (!this.isProcessAlive) this.close('went_silent');
+    if (this.isProcessAlive) this.case.abandon();
+    else this.close('went_silent');
   }
 
   private hasProcessLived(): boolean {

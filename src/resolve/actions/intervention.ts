@@ -47,11 +47,9 @@ async function intervene(
 ): Promise<Result> {
   const { timeout: timeoutMs, patience } = intervention;
   const { detection, signal, isDryRun } = occasion;
-  const isStillOn = async (): Promise<boolean> => (await reach.standingOf(detection))?.isLeft === false;
-  const pauseUntil = (laps: number, from: Pause['from']): Pause => ({ laps, from, isStillOn });
   if (signal.aborted) return RESOLVED;
   if (standing.isLeft) {
-    const next = pauseUntil(standing.laps + 1, 'this');
+    const next = { laps: standing.laps + 1, from: 'this' } as const;
     return { outcome: 'skipped', detail: 'the loop seems to have been left', next };
   }
   const chosen = intervention.choose(standing.members);
@@ -83,7 +81,8 @@ async function intervene(
   const answer = intervention.judge(await Promise.all(answers));
   if (answer !== 'done' && answer !== 'queued') return failure(DETAILS[answer]);
   intervention.onSuccess?.(detection);
-  const next = answer === 'queued' ? pauseUntil(standing.laps + patience, 'following') : 'end';
+  const next: Pause | 'end' =
+    answer === 'queued' ? { laps: standing.laps + patience, from: 'following' } : 'end';
   return { outcome: 'succeeded', detail: DETAILS[answer], agents, next };
 }
 

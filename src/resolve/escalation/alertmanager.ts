@@ -1,9 +1,10 @@
 // https://prometheus.io/docs/alerting/latest/alerts_api/
 import { LRUCache } from 'lru-cache';
 import type { Detection } from '../../detections/detection.ts';
-import type { Attempt, Delivery } from '../../export/outbox.ts';
+import type { Attempt } from '../../export/outbox.ts';
+import type { Call } from '../../storage/calls.ts';
 import type { Clock } from '../../support/clock.ts';
-import { CAPACITY, type Endpoint } from './endpoint.ts';
+import type { Endpoint, Seal } from './endpoint.ts';
 import { type Notifier, shorten } from './notifier.ts';
 
 /** An alert that is not sent again resolves by itself, which is also what ends ours if we die. */
@@ -13,6 +14,7 @@ const LIFETIME_MS = 4 * RESEND_MS;
 const RESOLVED_RESENDS = 2;
 const MAX_LABEL_LENGTH = 1024;
 const MAX_BATCH = 500;
+const MAX_ALERTS = 10_000;
 
 interface Entry {
   detection: Detection;
@@ -20,13 +22,22 @@ interface Entry {
   resendsLeft: number;
 }
 
+/** A firing alert's lifetime runs from each attempt. */
+export const expiringBy =
+  (clock: Clock): Seal =>
+  ({ body }) => {
+    const endsAt = new Date(clock.wall() + LIFETIME_MS).toISOString();
+    return { body: JSON.stringify(JSON.parse(body).map((alert: object) => ({ endsAt, ...alert }))) };
+  };
+
 /** An alert for each detection. Alertmanager does its own grouping. */
 export class Alertmanager implements Notifier {
-  private readonly entries = new LRUCache<string, Entry>({ max: CAPACITY });
+  private readonly entries = new LRUCache<string, Entry>({ max: MAX_ALERTS });
   private isResending = false;
+  private stopCatchingUp: (() => void) | undefined;
+  private readonly clock: Clock;
   private readonly stopResending: () => void;
   private readonly endpoint: Endpoint;
-  private readonly clock: Clock;
 
   constructor(endpoint: Endpoint, clock: Clock) {
     this.endpoint = endpoint;
@@ -35,14 +46,13 @@ export class Alertmanager implements Notifier {
   }
 
   raise(detection: Detection): Promise<Attempt> {
-    // The labels are an alert's identity, so they stay as they first were.
-    const entry = this.entries.get(detection.id) ?? {
-      detection,
-      resolvedAt: null,
-      resendsLeft: Number.POSITIVE_INFINITY,
-    };
-    this.entries.set(detection.id, entry);
-    return this.post([entry]).first;
+    return this.endpoint.send(callOf([this.entryOf(detection)])).first;
+  }
+
+  resume(detection: Detection): void {
+    this.entryOf(detection);
+    // The alerts may have been about to expire.
+    this.stopCatchingUp ??= this.clock.after(0, () => void this.resend());
   }
 
   clear({ id, resolved_at }: Detection): void {
@@ -50,11 +60,12 @@ export class Alertmanager implements Notifier {
     if (entry === undefined) return;
     entry.resolvedAt = resolved_at;
     entry.resendsLeft = RESOLVED_RESENDS;
-    this.post([entry]);
+    this.endpoint.send(callOf([entry]));
   }
 
   stop(): void {
     this.stopResending();
+    this.stopCatchingUp?.();
   }
 
   private async resend(): Promise<void> {
@@ -63,23 +74,28 @@ export class Alertmanager implements Notifier {
     const entries = [...this.entries.values()];
     for (const entry of entries) if (--entry.resendsLeft === 0) this.entries.delete(entry.detection.id);
     const batches = Map.groupBy(entries, (_, at) => Math.floor(at / MAX_BATCH));
-    await Promise.all([...batches.values()].map((batch) => this.post(batch).done));
+    await Promise.all([...batches.values()].map((batch) => this.endpoint.remind(() => callOf(batch))));
     this.isResending = false;
   }
 
-  private post(entries: readonly Entry[]): Delivery {
-    return this.endpoint.deliver(() => {
-      const expiry = new Date(this.clock.wall() + LIFETIME_MS).toISOString();
-      return {
-        body: JSON.stringify(
-          entries.map(({ detection, resolvedAt }) => alertOf(detection, resolvedAt ?? expiry)),
-        ),
-      };
-    });
+  /** The labels are an alert's identity, so they stay as they first were. */
+  private entryOf(detection: Detection): Entry {
+    const entry = this.entries.get(detection.id) ?? {
+      detection,
+      resolvedAt: null,
+      resendsLeft: Number.POSITIVE_INFINITY,
+    };
+    this.entries.set(detection.id, entry);
+    return entry;
   }
 }
 
-function alertOf(detection: Detection, endsAt: string): object {
+function callOf(entries: readonly Entry[]): Call {
+  const id = entries[0]?.detection.id ?? '';
+  return { id, lane: id, body: JSON.stringify(entries.map(alertOf)) };
+}
+
+function alertOf({ detection, resolvedAt }: Entry): object {
   const { id, type, severity, signature, service, environment, workflow_id, trace_id, summary } = detection;
   const present = (values: Record<string, string | null>): object =>
     Object.fromEntries(
@@ -100,6 +116,6 @@ function alertOf(detection: Detection, endsAt: string): object {
     }),
     annotations: present({ summary, trace_id }),
     startsAt: detection.detected_at,
-    endsAt,
+    ...(resolvedAt && { endsAt: resolvedAt }),
   };
 }

@@ -1,36 +1,34 @@
 import type { EscalationConfig } from '../../config/resolvers.ts';
-import type { RetryOptions } from '../../export/outbox.ts';
 import type { Clock } from '../../support/clock.ts';
 import type { Resolver } from '../resolver.ts';
-import { Alertmanager } from './alertmanager.ts';
-import { Endpoint } from './endpoint.ts';
+import { Alertmanager, expiringBy } from './alertmanager.ts';
+import { Endpoint, type EndpointParts, type Seal } from './endpoint.ts';
 import { Groups } from './groups.ts';
 import type { Notifier } from './notifier.ts';
-import { pagerDutyEvent } from './pagerduty.ts';
+import { pagerDutyEvent, routedBy } from './pagerduty.ts';
 import { slackMessage } from './slack.ts';
-import { createStandardNotifier } from './standard.ts';
+import { createStandardNotifier, signedWith } from './standard.ts';
 
-function notifierOf(config: EscalationConfig, endpoint: Endpoint, clock: Clock): Notifier {
+function formatOf(config: EscalationConfig, clock: Clock): [Seal, (endpoint: Endpoint) => Notifier] {
   switch (config.format) {
     case 'standard':
-      return createStandardNotifier(endpoint, config.secret, clock);
+      return [signedWith(config.secret, clock), createStandardNotifier];
     case 'slack':
-      return new Groups(endpoint, slackMessage, config.group_interval, clock);
+      return [({ body }) => ({ body }), (to) => new Groups(to, slackMessage, config.group_interval, clock)];
     case 'pagerduty':
-      return new Groups(
-        endpoint,
-        (group) => pagerDutyEvent(group, config.routing_key),
-        config.group_interval,
-        clock,
-      );
+      return [
+        routedBy(config.routing_key),
+        (to) => new Groups(to, pagerDutyEvent, config.group_interval, clock),
+      ];
     case 'alertmanager':
-      return new Alertmanager(endpoint, clock);
+      return [expiringBy(clock), (to) => new Alertmanager(to, clock)];
   }
 }
 
-export function createEscalation(config: EscalationConfig, clock: Clock, retrying: RetryOptions): Resolver {
-  const endpoint = new Endpoint(config, retrying);
-  const notifier = notifierOf(config, endpoint, clock);
+export function createEscalation(config: EscalationConfig, key: string, parts: EndpointParts): Resolver {
+  const [seal, createNotifier] = formatOf(config, parts.clock);
+  const endpoint = new Endpoint(config, key, seal, parts);
+  const notifier = createNotifier(endpoint);
   return {
     async attempt({ detection, isDryRun }) {
       if (isDryRun) return { outcome: 'dry_run', detail: `the ${config.format} endpoint would be called` };
@@ -42,6 +40,7 @@ export function createEscalation(config: EscalationConfig, clock: Clock, retryin
         detail: `${first.problem}${first.kind === 'retry' ? '; retries go on' : ''}`,
       };
     },
+    resume: notifier.resume?.bind(notifier),
     resolved: (detection) => notifier.clear(detection),
     async close() {
       notifier.stop?.();

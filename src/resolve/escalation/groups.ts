@@ -1,8 +1,8 @@
 import { LRUCache } from 'lru-cache';
 import { SEVERITIES, type Severity } from '../../detect/finding.ts';
 import type { Detection } from '../../detections/detection.ts';
-import { digestOf } from '../../dialects/content/digest.ts';
 import type { Attempt } from '../../export/outbox.ts';
+import { groupIdOf } from '../../storage/groups.ts';
 import type { Clock } from '../../support/clock.ts';
 import type { Endpoint } from './endpoint.ts';
 import type { Notifier } from './notifier.ts';
@@ -28,7 +28,8 @@ interface Group extends GroupView {
   /** The last message said that something was open. */
   isFiring: boolean;
   hasCleared: boolean;
-  hasNews: boolean;
+  /** Set while there is news, and settled when that is sent. */
+  news: PromiseWithResolvers<void> | undefined;
   doublings: number;
   /** Set while the group must keep quiet. */
   stopTimer: (() => void) | undefined;
@@ -63,6 +64,29 @@ export class Groups implements Notifier {
   }
 
   raise(detection: Detection): Promise<Attempt> {
+    const { group, isWorse } = this.admit(detection);
+    this.note(group, isWorse || !group.isFiring);
+    return group.health;
+  }
+
+  resume(detection: Detection): void {
+    this.admit(detection).group.isFiring = true;
+  }
+
+  clear({ id }: Detection): Promise<void> | undefined {
+    const group = this.members.peek(id);
+    this.members.delete(id);
+    return group?.news?.promise;
+  }
+
+  stop(): void {
+    for (const group of this.groups.values()) {
+      group.stopTimer?.();
+      if (group.news) this.send(group);
+    }
+  }
+
+  private admit(detection: Detection): { group: Group; isWorse: boolean } {
     const known = this.members.get(detection.id);
     const group = known ?? this.groupFor(detection);
     if (known === undefined) {
@@ -73,25 +97,11 @@ export class Groups implements Notifier {
     const isWorse = SEVERITIES.indexOf(detection.severity) > SEVERITIES.indexOf(group.severity);
     if (isWorse) group.severity = detection.severity;
     group.latest = detection;
-    this.note(group, isWorse || !group.isFiring);
-    return group.health;
-  }
-
-  clear({ id }: Detection): void {
-    this.members.delete(id);
-  }
-
-  stop(): void {
-    for (const group of this.groups.values()) {
-      group.stopTimer?.();
-      if (group.hasNews) this.send(group);
-    }
+    return { group, isWorse };
   }
 
   private groupFor(detection: Detection): Group {
-    const own = digestOf(
-      JSON.stringify([detection.service, detection.environment, detection.signature]),
-    ).toString(16);
+    const own = groupIdOf(detection);
     const key = this.groups.has(own) || this.busyCount < MAX_BUSY_GROUPS ? own : MIXED;
     const group = this.groups.get(key) ?? createGroup(key, detection);
     this.groups.set(key, group);
@@ -106,7 +116,7 @@ export class Groups implements Notifier {
   }
 
   private note(group: Group, isUrgent: boolean): void {
-    group.hasNews = true;
+    group.news ??= Promise.withResolvers();
     if (isUrgent || group.stopTimer === undefined) this.tell(group);
   }
 
@@ -117,9 +127,14 @@ export class Groups implements Notifier {
 
   private send(group: Group): void {
     const { outstanding: earlier, health } = group;
-    const call = { body: JSON.stringify(this.compose(group)) };
-    const { first, done } = this.endpoint.deliver(() => call, earlier);
-    group.hasNews = false;
+    const { key } = group;
+    const { first, done } = this.endpoint.send({
+      id: key,
+      lane: key,
+      body: JSON.stringify(this.compose(group)),
+    });
+    group.news?.resolve();
+    group.news = undefined;
     group.isFiring = group.open > 0;
     group.outstanding = done;
     // The chain must not wait behind a message that is being retried.
@@ -136,8 +151,8 @@ export class Groups implements Notifier {
     group.stopTimer = this.clock.after(this.intervalMs * 2 ** group.doublings, () => {
       this.busyCount--;
       group.stopTimer = undefined;
-      group.doublings = group.hasNews ? Math.min(group.doublings + 1, MAX_DOUBLINGS) : 0;
-      if (group.hasNews) this.tell(group);
+      group.doublings = group.news ? Math.min(group.doublings + 1, MAX_DOUBLINGS) : 0;
+      if (group.news) this.tell(group);
       else if (group.outstanding) this.rest(group);
       else if (group.open === 0) this.groups.delete(group.key);
     });
@@ -154,7 +169,7 @@ function createGroup(key: string, latest: Detection): Group {
     total: 0,
     isFiring: false,
     hasCleared: false,
-    hasNews: false,
+    news: undefined,
     doublings: 0,
     stopTimer: undefined,
     outstanding: undefined,

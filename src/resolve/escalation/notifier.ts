@@ -5,8 +5,10 @@ import type { Attempt } from '../../export/outbox.ts';
 export interface Notifier {
   /** Resolves to how the first attempt went. */
   raise(detection: Detection): Promise<Attempt>;
-  /** One that was raised is over. */
-  clear(detection: Detection): void;
+  /** One was raised before a restart or a reload. */
+  resume?(detection: Detection): void;
+  /** One that was raised is over. Any promise settles once that is in the outbox. */
+  clear(detection: Detection): void | Promise<void>;
   /** Sends now whatever it was holding back, and stops its timers. */
   stop?(): void;
 }

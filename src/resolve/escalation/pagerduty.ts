@@ -1,17 +1,19 @@
 // https://developer.pagerduty.com/docs/events-api-v2-overview
 import { hostname } from 'node:os';
+import type { Seal } from './endpoint.ts';
 import type { GroupView } from './groups.ts';
 import { shorten } from './notifier.ts';
 
 const MAX_SUMMARY_LENGTH = 1024;
 const MAX_AGENTS = 128;
 
-export function pagerDutyEvent(
-  { key, latest, isMixed, severity, open, total }: GroupView,
-  routingKey: string,
-): object {
+export const routedBy =
+  (routingKey: string): Seal =>
+  ({ body }) => ({ body: JSON.stringify({ routing_key: routingKey, ...JSON.parse(body) }) });
+
+export function pagerDutyEvent({ key, latest, isMixed, severity, open, total }: GroupView): object {
   // Each replica has its own incident, or one's recovery would close another's.
-  const event = { routing_key: routingKey, dedup_key: `tangle-${key}-${shorten(hostname(), 200)}` };
+  const event = { dedup_key: `tangle-${key}-${shorten(hostname(), 200)}` };
   if (open === 0) return { ...event, event_action: 'resolve' };
   const { id, type, service, environment, summary, workflow_id, agents, attempts } = latest;
   const count = open > 1 ? `${open} workflows are stuck${isMixed ? ' in various ways' : ''}. ` : '';

@@ -31,7 +31,7 @@ class Sidecar:
             )
         )
         self.process = subprocess.Popen(
-            ["node", MAIN, "serve", "--config", file], stdout=subprocess.PIPE
+            ["node", MAIN, "serve", "--config", file], stdout=subprocess.PIPE, cwd=file.parent
         )
         self.addresses = json.loads(self.process.stdout.readline())
         self.endpoint = f"http://{self.addresses['http']}"

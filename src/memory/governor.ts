@@ -1,0 +1,78 @@
+import type { Allowance } from '../support/allowance.ts';
+import type { Clock } from '../support/clock.ts';
+import { type MemoryPlan, REQUEST_COPIES } from './plan.ts';
+
+/** Parts of the ceiling. Above `squeeze` the shards give memory back, and below `ease` they may have it again. */
+const MARKS = { ease: 0.7, squeeze: 0.8, refuse: 0.9 };
+const SQUEEZE_FACTOR = 0.8;
+const LEAST_ROOM = 0.25;
+const EASE_PER_REVIEW = 0.005;
+/** A collection takes time, and so does the kernel's seeing it. */
+const RELIEF_INTERVAL_MS = 250;
+/** If memory will not come down, requests are still let through this often, so that refusing cannot last for ever. */
+const TRICKLE_MS = 1000;
+
+export interface GovernorParts {
+  clock: Clock;
+  residentBytes(): number;
+  /** Makes the shards keep to `room`, and collects every thread's garbage. */
+  relieve(): Promise<void>;
+}
+
+/**
+ * Holds the process under its ceiling. Every table has a share, but those go by estimates, so this goes
+ * by what the kernel says: it collects garbage, then has workflows forgotten, and only then refuses.
+ */
+export class Governor implements Allowance {
+  /** The part of their share that the shards may use. */
+  room = 1;
+  readonly maxRequestBytes: number;
+  readonly sharedBytes: number;
+  private isRelieving = false;
+  private relievedAt = Number.NEGATIVE_INFINITY;
+  private admittedAt = 0;
+  private readonly ceiling: number;
+  private readonly parts: GovernorParts;
+
+  constructor({ ceiling, maxRequestBytes, shares }: MemoryPlan, parts: GovernorParts) {
+    this.ceiling = ceiling;
+    this.maxRequestBytes = maxRequestBytes;
+    this.sharedBytes = shares.bodies;
+    this.parts = parts;
+  }
+
+  /** Whether the detectors may be given a request. */
+  admits(): boolean {
+    const now = this.parts.clock.now();
+    if (!this.fits(0, MARKS.refuse) && (this.room > LEAST_ROOM || now - this.admittedAt < TRICKLE_MS))
+      return false;
+    this.admittedAt = now;
+    return true;
+  }
+
+  makeRoom(bytes: number): boolean {
+    return this.fits((REQUEST_COPIES - 1) * bytes, MARKS.refuse);
+  }
+
+  /** Call at intervals. */
+  review(): void {
+    if (this.fits(0, MARKS.ease)) this.room = Math.min(1, this.room + EASE_PER_REVIEW);
+  }
+
+  private fits(bytes: number, mark: number): boolean {
+    const needed = this.parts.residentBytes() + bytes;
+    if (needed > this.ceiling * MARKS.squeeze) void this.relieve(bytes);
+    return needed <= this.ceiling * mark;
+  }
+
+  private async relieve(bytes: number): Promise<void> {
+    const { clock, residentBytes, relieve } = this.parts;
+    if (this.isRelieving || clock.now() - this.relievedAt < RELIEF_INTERVAL_MS) return;
+    this.isRelieving = true;
+    await relieve();
+    if (residentBytes() + bytes > this.ceiling * MARKS.squeeze)
+      this.room = Math.max(LEAST_ROOM, this.room * SQUEEZE_FACTOR);
+    this.relievedAt = clock.now();
+    this.isRelieving = false;
+  }
+}

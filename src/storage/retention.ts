@@ -1,0 +1,89 @@
+import { statfsSync } from 'node:fs';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Config } from '../config/schema.ts';
+import type { Clock } from '../support/clock.ts';
+import { LOG_BYTES } from './database.ts';
+import { type History, Worth } from './history.ts';
+import type { Storage } from './storage.ts';
+
+export const RETENTION_REASONS = ['age', 'size'] as const;
+
+const BATCH = 500;
+/** What is written between two rounds must fit in the rest. */
+const HIGH_WATER = 0.85;
+/** Left free on the disk. With no room for a checkpoint, not even a deletion could be written. */
+const RESERVE_BYTES = 3 * LOG_BYTES;
+
+/** Keeps the store within its age and size, and within its disk. */
+export class Retention {
+  readonly deleted = { age: 0, size: 0 };
+  private isRunning = false;
+  private readonly limits: Config['storage'];
+  private readonly storage: Storage;
+  private readonly history: History;
+  private readonly clock: Clock;
+
+  constructor(limits: Config['storage'], storage: Storage, history: History, clock: Clock) {
+    this.limits = limits;
+    this.storage = storage;
+    this.history = history;
+    this.clock = clock;
+  }
+
+  get sizes(): { file: number; used: number } {
+    return this.storage.one(`SELECT page_count * page_size AS file, (page_count - freelist_count) * page_size AS used
+      FROM pragma_page_count, pragma_page_size, pragma_freelist_count`) as Retention['sizes'];
+  }
+
+  /** Deletes in batches, with a turn for other work between them. */
+  async run(): Promise<void> {
+    if (this.isRunning) return;
+    this.isRunning = true;
+    const oldest = this.clock.wall() - this.limits.max_age;
+    for (const worth of [Worth.Info, Worth.Alarm]) {
+      while (this.deleteBatch('age', worth, oldest)) await nextTurn();
+      while (this.isTooLarge() && this.deleteBatch('size', worth, Number.MAX_SAFE_INTEGER)) await nextTurn();
+    }
+    this.shrink();
+    this.isRunning = false;
+  }
+
+  private isTooLarge(): boolean {
+    if (!this.storage.isWritable) return false;
+    const { file, used } = this.sizes;
+    // On a disk that others have filled, we stop growing and reuse our own pages.
+    const room = file + Math.max(0, freeBytesIn(this.limits.directory) - RESERVE_BYTES);
+    return used > HIGH_WATER * Math.min(this.limits.max_size - LOG_BYTES, room);
+  }
+
+  /** Says whether there may be more. */
+  private deleteBatch(reason: (typeof RETENTION_REASONS)[number], worth: number, before: number): boolean {
+    if (!this.storage.isWritable) return false;
+    const deletedBefore = this.deleted[reason];
+    this.storage.write(
+      () => this.history.deleteOldest(worth, before, BATCH),
+      (count) => {
+        this.deleted[reason] += count;
+      },
+    );
+    this.storage.commit();
+    return this.deleted[reason] - deletedBefore === BATCH;
+  }
+
+  private shrink(): void {
+    if (!this.storage.isWritable) return;
+    const { file, used } = this.sizes;
+    if (file > used && file > this.limits.max_size - LOG_BYTES)
+      this.storage.write(() => this.storage.all('PRAGMA incremental_vacuum(500)'));
+  }
+}
+
+function freeBytesIn(directory: string): number {
+  try {
+    const { bavail, bsize } = statfsSync(directory);
+    return bavail * bsize;
+  } catch {
+    // The database stays open even if its directory has been moved.
+    return Number.POSITIVE_INFINITY;
+  }
+}

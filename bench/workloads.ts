@@ -18,7 +18,7 @@ export interface Span {
   [field: string]: unknown;
 }
 
-type Act = [type: string, agent: string, target?: string, hash?: string];
+export type Act = [type: string, agent: string, target?: string, hash?: string];
 
 const hex = (bytes: number): string => randomBytes(bytes).toString('hex');
 const newTrace = (): string => SERIAL_HEX + hex(8);
@@ -59,19 +59,22 @@ function actsOf(number: number): Act[] {
   return [...joins, ...laps.flat(), ...TEAM.map((agent): Act => ['complete', agent])];
 }
 
+/** A trace of explicit events, 10 ms apart. */
+export function eventSpans(workflow: string, acts: readonly Act[], from = 0, trace = newTrace()): Span[] {
+  const parent = hex(8);
+  return acts.map(([type, agent, target, hash], at) =>
+    span(trace, parent, type, from + 10 * at, {
+      'tangle.workflow.id': workflow,
+      'tangle.agent.id': agent,
+      'tangle.event.type': type,
+      'tangle.target.agent': target,
+      'tangle.message.hash': hash,
+    }),
+  );
+}
+
 function* eventTraces(): Generator<Span[], never> {
-  for (let number = 0; ; number++) {
-    const [trace, parent] = [newTrace(), hex(8)];
-    yield actsOf(number).map(([type, agent, target, hash], at) =>
-      span(trace, parent, type, 10 * at, {
-        'tangle.workflow.id': `run-${SERIAL}-${number}`,
-        'tangle.agent.id': agent,
-        'tangle.event.type': type,
-        'tangle.target.agent': target,
-        'tangle.message.hash': hash,
-      }),
-    );
-  }
+  for (let number = 0; ; number++) yield eventSpans(`run-${SERIAL}-${number}`, actsOf(number));
 }
 
 function webTrace(): Span[] {

@@ -1,11 +1,11 @@
-import type { Event } from './event.ts';
+import type { Event, Source } from './event.ts';
 import type { Member } from './standing.ts';
 
 const MAX_CLIENTS = 64;
 const MAX_NODES = 256;
 
 interface Hosted {
-  client: string;
+  source: Source;
   /** The times of its own first and latest events. To be named by another is not to have joined. */
   firstAt: number;
   latestAt: number;
@@ -16,7 +16,7 @@ export class Hosts {
   /** With the process of each. */
   readonly clients = new Map<string, number>();
   readonly cancelled = new Set<string>();
-  private readonly agents = new Map<string, Hosted>();
+  readonly agents = new Map<string, Hosted>();
   /** From the name in a framework's spans to the one that a decorator gives. */
   private readonly names = new Map<string, string>();
 
@@ -32,11 +32,11 @@ export class Hosts {
     if (agent === '' || type === 'complete' || type === 'cancel' || type === 'span_open') return;
     const isRenamed = type === 'register' && label !== '' && label !== agent;
     if (isRenamed && this.names.size < MAX_NODES) this.names.set(label, agent);
-    const hosted = this.agents.get(agent) ?? { client, firstAt: time, latestAt: time };
+    const hosted = this.agents.get(agent) ?? { source, firstAt: time, latestAt: time };
     this.agents.set(agent, hosted);
     hosted.firstAt = Math.min(hosted.firstAt, time);
     hosted.latestAt = Math.max(hosted.latestAt, time);
-    if (time === hosted.latestAt) hosted.client = client;
+    if (time === hosted.latestAt) hosted.source = source;
   }
 
   /** Makes one agent of a decorated node and its framework's spans, which come later than its own events. */
@@ -50,6 +50,6 @@ export class Hosts {
     const timeOf = (agent: string): number => this.agents.get(agent)?.firstAt ?? joinedAt(agent);
     return agents
       .toSorted((a, b) => timeOf(a) - timeOf(b))
-      .map((agent) => ({ agent, client: this.agents.get(agent)?.client ?? null }));
+      .map((agent) => ({ agent, client: this.agents.get(agent)?.source.client ?? null }));
   }
 }

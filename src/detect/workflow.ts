@@ -16,7 +16,7 @@ import { Stall } from './stalls/stall.ts';
 import type { ClientWait, Standing } from './standing.ts';
 
 /** Rough sizes on the heap, for keeping within the memory limit. */
-const BYTES = { workflow: 1200, agent: 200, wait: 600, linkedSpan: 300 };
+const BYTES = { workflow: 1200, agent: 200, wait: 250, waitEvent: 350, linkedSpan: 300 };
 
 const MAX_TRACE_ENDS = 64;
 
@@ -26,7 +26,7 @@ export class Workflow {
   toolWaitMarks = 0;
   private readonly id: string;
   private readonly roster = new Roster();
-  private readonly timeline: Timeline;
+  readonly timeline: Timeline;
   private waits: WaitGraph | undefined;
   private tree: { lineage: Lineage; calls: OpenCalls } | undefined;
   private announced: OpenSpans | undefined;
@@ -54,10 +54,6 @@ export class Workflow {
     return this.stall !== undefined;
   }
 
-  get settledUpTo(): number {
-    return this.timeline.settledUpTo;
-  }
-
   get agentCount(): number {
     return this.roster.agents.size;
   }
@@ -71,7 +67,8 @@ export class Workflow {
     const agents = this.roster.agents.size + (this.hosts?.size ?? 0);
     const spans = (this.tree?.lineage.size ?? 0) + (this.announced?.size ?? 0);
     const parts = agents * BYTES.agent + spans * BYTES.linkedSpan;
-    return BYTES.workflow + parts + this.timeline.bytes + (this.waits?.size ?? 0) * BYTES.wait;
+    const waits = this.waits ? this.waits.size * BYTES.wait + this.waits.eventCount * BYTES.waitEvent : 0;
+    return BYTES.workflow + parts + this.timeline.bytes + waits;
   }
 
   apply(event: Event): void {
@@ -177,15 +174,21 @@ export class Workflow {
     this.tree = this.announced = undefined;
   }
 
-  essentials(now: number): Event[] {
-    return essentialsOf(this.roster, this.waits?.all ?? [], now);
+  essentials(): Event[] {
+    const { roster, hosts } = this;
+    return essentialsOf({
+      roster,
+      hosts,
+      waits: this.waits?.all ?? [],
+      requests: this.tree?.calls.requests ?? [],
+    });
   }
 
   /** All the events that its detectors still hold, some of them twice. */
-  remains(now: number): Event[] {
+  remains(): Event[] {
     const { lineage, calls } = this.tree ?? {};
     const others = [lineage?.events, calls?.requests, this.announced?.open, this.traceEnds];
-    return [this.timeline.events, ...others, this.essentials(now)].flatMap((events) => events ?? []);
+    return [this.timeline.remains, ...others, this.essentials()].flatMap((events) => events ?? []);
   }
 
   /** Call once its events have been applied again after a restart. */

@@ -1,4 +1,4 @@
-import type { Certainty, DetectionType, Evidence, Resolution, Severity } from '../detect/finding.ts';
+import type { Certainty, DetectionType, Evidence, Legacy, Resolution, Severity } from '../detect/finding.ts';
 
 export const STATUSES = ['suspected', 'confirmed', 'resolved'] as const;
 
@@ -44,4 +44,19 @@ export interface Detection {
 
 export function signatureOf(type: DetectionType, agents: readonly string[]): string {
   return [type, ...agents.toSorted().map((name) => name.replace(/[%:]/g, encodeURIComponent))].join(':');
+}
+
+export function legacyOf({
+  id,
+  workflow_id,
+  status,
+  severity,
+  type,
+  agents,
+  tool,
+  laps,
+  tokens,
+}: Detection): Legacy {
+  const standing = { isConfirmed: status === 'confirmed', isAlarming: severity !== 'info' };
+  return { id, workflowId: workflow_id, type, agents, tool, laps, tokens, ...standing };
 }

@@ -5,7 +5,7 @@ import type { Filter, History } from '../storage/history.ts';
 import type { Listing, Page } from '../storage/listing.ts';
 import { Pending } from '../storage/pending.ts';
 import type { Storage } from '../storage/storage.ts';
-import type { Detection } from './detection.ts';
+import { type Detection, legacyOf } from './detection.ts';
 import type { Records } from './ledger.ts';
 
 const bytesOf = ({ agents, evidence }: Detection): number =>
@@ -101,12 +101,6 @@ export class DetectionStore implements Records {
 
   /** All that a detector may still have news of. */
   legacies(): Legacy[] {
-    return [...this.history.followed(), ...this.suspicions.values()].map(
-      ({ id, workflow_id: workflowId, status, severity, type, agents, tool, laps, tokens }) => ({
-        ...{ id, workflowId, type, agents, tool, laps, tokens },
-        isConfirmed: status === 'confirmed',
-        isAlarming: severity !== 'info',
-      }),
-    );
+    return [...this.history.followed(), ...this.suspicions.values()].map(legacyOf);
   }
 }

@@ -1,6 +1,8 @@
 import type { Finding, Legacy, Report } from '../detect/finding.ts';
 import type { WorkflowRecord } from './record.ts';
 
+const NESTED = 2;
+
 const isLoop = ({ type }: Legacy): boolean => type === 'livelock' || type === 'coordination_deadlock';
 
 /** 0 if they are not one detection, and otherwise the more the surer. It may have grown, or gained its names. */
@@ -8,7 +10,7 @@ function likeness(legacy: Legacy, { type, agents, tool }: Finding): number {
   if (legacy.type !== type) return 0;
   const [before, after] = [new Set(legacy.agents), new Set(agents)];
   const nesting = +before.isSubsetOf(after) + +after.isSubsetOf(before);
-  return 2 * nesting + +(type === 'stall' || (tool !== null && tool === legacy.tool));
+  return NESTED * nesting + +(type === 'stall' || (tool !== null && tool === legacy.tool));
 }
 
 /** The detections that were open before a restart, until they have been found again or are over. */
@@ -33,7 +35,19 @@ export class Legacies {
     if (legacies === undefined) return undefined;
     const scores = legacies.map((legacy) => likeness(legacy, finding));
     const best = scores.reduce((a, b) => Math.max(a, b), 1);
-    return scores.includes(best) ? legacies.splice(scores.indexOf(best), 1)[0] : undefined;
+    const heir = legacies[scores.indexOf(best)];
+    // No handoff cycle lasts beside one that is inside it.
+    const isSuperseded = (at: number): boolean =>
+      finding.type === 'coordination_deadlock' && scores[at] === NESTED;
+    for (const [at, { id, isConfirmed }] of legacies.entries()) {
+      if (id === heir?.id || !isSuperseded(at)) continue;
+      this.report(isConfirmed ? { id, status: 'resolved', reason: 'superseded' } : { id, status: 'dropped' });
+    }
+    this.byWorkflow.set(
+      workflowId,
+      legacies.filter((legacy, at) => legacy !== heir && !isSuperseded(at)),
+    );
+    return heir;
   }
 
   /**
@@ -45,7 +59,8 @@ export class Legacies {
     for (const [workflowId, legacies] of this.byWorkflow) {
       const record = recordOf(workflowId);
       const hasEnded = record?.isActive === false;
-      const mayReturn = (legacy: Legacy): boolean => isLoop(legacy) && !isOverdue && !hasEnded;
+      const mayReturn = (legacy: Legacy): boolean =>
+        isLoop(legacy) && legacy.isConfirmed && !isOverdue && !hasEnded;
       for (const legacy of legacies) if (!mayReturn(legacy)) this.report(endOf(legacy, record));
       if (legacies.some(mayReturn)) this.byWorkflow.set(workflowId, legacies.filter(mayReturn));
       else this.byWorkflow.delete(workflowId);

@@ -1,6 +1,7 @@
 import type { Context } from '../detect/context.ts';
 import { bearsOnWaits } from '../detect/deadlock/essentials.ts';
 import { areInOneTrace, compareEvents, type Event } from '../detect/event.ts';
+import { NEVER } from '../detect/roster.ts';
 import { Workflow } from '../detect/workflow.ts';
 import { hashText, mix, SECOND_SEED } from '../support/hash.ts';
 import type { Recent } from '../support/recent.ts';
@@ -53,6 +54,7 @@ export class WorkflowRecord implements Particulars {
   /** For the table's use: the number of the last batch that touched it. */
   batch = -1;
   settledUpTo: number;
+  cutAt = NEVER;
   /** How much of it the journal has, and in which generation. */
   saved: typeof Extent.Waits | typeof Extent.Whole | undefined;
   savedIn = 0;
@@ -105,6 +107,7 @@ export class WorkflowRecord implements Particulars {
    * @param seen takes over from the history in telling so, once that is full
    */
   apply(event: Event, seen: Recent): boolean {
+    if (event.time <= this.cutAt && !bearsOnWaits(event.type)) return false;
     const workflow = this.awake ?? this.wake();
     const { history } = this;
     if (history === undefined) {
@@ -135,22 +138,22 @@ export class WorkflowRecord implements Particulars {
     if (this.awake && this.saved) this.unsaved = 'all';
   }
 
-  essentials(now: number): Event[] {
-    return (this.awake ?? this.replay(this.unpack())).essentials(now);
+  essentials(): Event[] {
+    return (this.awake ?? this.replay(this.unpack())).essentials();
   }
 
   /** Those from which a replay brings it back, as nearly as it can be. */
-  allEvents(now: number): Event[] {
+  allEvents(): Event[] {
     if (this.distrustedAt === undefined && (this.history || this.packed))
       return this.history ?? this.unpack();
-    return [...new Set((this.awake ?? this.replay(this.unpack())).remains(now))].sort(compareEvents);
+    return [...new Set((this.awake ?? this.replay(this.unpack())).remains())].sort(compareEvents);
   }
 
   takeStock(): void {
     const { awake, packed, history } = this;
     if (awake) this.isActive = !awake.isOver;
-    if (awake && awake.settledUpTo !== this.settledUpTo) {
-      this.settledUpTo = awake.settledUpTo;
+    if (awake && awake.timeline.settledUpTo !== this.settledUpTo) {
+      this.settledUpTo = awake.timeline.settledUpTo;
       this.unsaved = 'all';
     }
     const parts = awake ? awake.bytes + (history?.length ?? 0) * HISTORY_BYTES : (packed?.bytes ?? 0);

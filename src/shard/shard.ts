@@ -64,7 +64,7 @@ export class Shard implements Context {
     const { command, now, generation, room } = message;
     this.timing = message;
     this.now = now;
-    this.scribe?.moveTo(generation, now);
+    if (this.scribe) this.scribe.generation = generation;
     const reply: Reply = { reports: [] };
     this.reply = reply;
     this.run(command, reply);

@@ -97,11 +97,11 @@ export class WorkflowTable {
     events: readonly Event[],
     now: number,
   ): void {
-    const { id, floor, settledUpTo, lastArrival, lastEventTime, saved, savedIn } = stored;
+    const { id, floor, settledUpTo, lastArrival, lastEventTime, cutAt, saved, savedIn } = stored;
     const record = new WorkflowRecord(id, floor, settledUpTo, this.context);
     this.records.set(id, record);
     for (const event of events) record.apply(event, this.seen);
-    Object.assign(record, { lastArrival, lastEventTime, saved, savedIn, unsaved: undefined });
+    Object.assign(record, { lastArrival, lastEventTime, cutAt, saved, savedIn, unsaved: undefined });
     const legacies = this.parts.legacies.of(id);
     record.awake?.resume(legacies, now);
     record.awake?.settle(now);

@@ -1,7 +1,7 @@
 import { Worker } from 'node:worker_threads';
 import { status } from '@grpc/grpc-js';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { DEADLOCK, decode, protobufRequest, script, span } from '../support/otlp.ts';
+import { DEADLOCK, decode, protobufRequest, rounds, script, span } from '../support/otlp.ts';
 import { httpPeer } from '../support/peers.ts';
 import { GRACE } from '../support/pipeline.ts';
 import { launch } from '../support/sidecar.ts';
@@ -74,14 +74,49 @@ test('with forwarding, overload costs detection its spans, not the user, and lea
   expect(await sidecar.detections()).toEqual([]);
 });
 
-test('a thread that dies is replaced, and its sender is asked to try again', async () => {
+test('a thread that dies is restarted with its waits, and its sender is asked to try again', async () => {
   const sidecar = await launch(SMALL);
-  await sidecar.send(script(DEADLOCK));
+  await sidecar.send(script([...DEADLOCK, 'c wait_for d']));
+  const [{ id }] = await sidecar.detections();
   expect((await (await fillQueue(sidecar)).crash()).status).toBe(503);
-  expect([await sidecar.detections(), await sidecar.metric('tangle_shard_restarts_total')]).toEqual([[], 1]);
-  await sidecar.send(script(DEADLOCK));
+  await expect.poll(async () => (await sidecar.send(script(['d wait_for c @50']))).status).toBe(200);
+  expect(await sidecar.metric('tangle_shard_restarts_total')).toBe(1);
   await sidecar.wait(3 * GRACE);
-  expect(await sidecar.detections()).toMatchObject([{ status: 'confirmed' }]);
+  const confirmed = await sidecar.detections('status=confirmed');
+  expect(confirmed.toSorted((a, b) => a.signature.localeCompare(b.signature))).toMatchObject([
+    { id },
+    { signature: 'deadlock:c:d' },
+  ]);
+});
+
+test('short of memory, it forgets what matters least, then refuses, and recovers', async () => {
+  let resident = 0;
+  const sidecar = await launch(SMALL, { residentBytes: () => resident });
+  const many = (name, lines) => rounds(3000, (at) => script(lines, { workflow: `${name} ${at}` }));
+  await sidecar.send([...script(['a wait_for b']), ...many('idle', ['x register'])]);
+  resident = 0.95 * (await sidecar.metric('tangle_memory_limit_bytes'));
+  expect((await sidecar.send(script(['b wait_for a @50']))).status).toBe(503);
+  const evicted = (reason) => sidecar.metric(`tangle_evictions_total{reason="${reason}"}`);
+  await expect.poll(() => sidecar.wait(4 * GRACE).then(() => evicted('idle'))).toBeGreaterThan(0);
+  expect([await evicted('waiting'), await sidecar.metric('tangle_refusals_total{reason="memory"}')]).toEqual([
+    0, 1,
+  ]);
+  resident = 0;
+  expect((await sidecar.send(script(['b wait_for a @50']))).status).toBe(200);
+  expect(await sidecar.detections()).toMatchObject([{ type: 'deadlock' }]);
+});
+
+test('a large request is applied in slices, between which others have their turn', async () => {
+  const sidecar = await launch({ detectors: { workers: 1 } });
+  const sent = [];
+  const { postMessage } = Worker.prototype;
+  using _ = vi.spyOn(Worker.prototype, 'postMessage').mockImplementation(function (message) {
+    if (sent.push(message.command.kind) === 1) void sidecar.wait(100);
+    postMessage.call(this, message);
+  });
+  await sidecar.send(rounds(5000, (at) => script(DEADLOCK, { workflow: `w${at}` })));
+  expect(sent.filter((kind) => kind !== 'carry')).toEqual(['spans', 'tick', 'spans', 'spans']);
+  expect((await sidecar.get('/v1/detections?status=suspected')).total).toBe(5000);
 });
 
 test('after a pause of our own, spans waiting in sockets get their chance', async () => {

@@ -2,6 +2,7 @@ import { eventSpan } from '../support/otlp.ts';
 import { GRACE, Pipeline } from '../support/pipeline.ts';
 
 export const TICK = 250;
+export const PATIENT = { detectors: { stall: { after: '1d' } }, limits: { workflow_idle: '1d' } };
 const HOSTS = 4;
 const RETRY_HORIZON = 4 * 60_000;
 
@@ -44,16 +45,16 @@ export function badly(stamped, random) {
 }
 
 /** Plays deliveries into a pipeline, until everything has had time to be confirmed and resolved. */
-export function play(deliveries) {
-  const pipeline = new Pipeline({ detectors: { stall: { after: '1d' } }, limits: { workflow_idle: '1d' } });
+export function play(deliveries, pipeline = new Pipeline(PATIENT), afterEach = () => {}) {
   let nextTick = 0;
   const runUntil = (time) => {
-    for (; nextTick <= time; nextTick += TICK) pipeline.wait(nextTick - pipeline.now);
-    pipeline.now = time;
+    for (; nextTick <= time; nextTick += TICK) pipeline.wait(Math.max(0, nextTick - pipeline.now));
+    pipeline.now = Math.max(time, pipeline.now);
   };
   for (const { at, group } of deliveries.toSorted((a, b) => a.at - b.at)) {
     runUntil(at);
     pipeline.send(group.map(({ span }) => span));
+    afterEach();
   }
   runUntil(pipeline.now + 4 * GRACE);
   return pipeline;

@@ -1,4 +1,5 @@
-import { createEvent, type Event, type EventType } from '../event.ts';
+import { createEvent, type Event, type EventType, UNKNOWN_SOURCE } from '../event.ts';
+import type { Hosts } from '../hosts.ts';
 import { type Agent, isActive, NEVER, type Roster } from '../roster.ts';
 import type { Wait } from './wait.ts';
 
@@ -6,37 +7,43 @@ import type { Wait } from './wait.ts';
 export const bearsOnWaits = (type: EventType): boolean =>
   type === 'wait_for' || type === 'release' || type === 'complete' || type === 'cancel' || type === 'end';
 
+export interface WaitState {
+  roster: Roster;
+  waits: Iterable<Wait>;
+  hosts: Hosts | undefined;
+  /** The tool calls that are open. */
+  requests: readonly Event[];
+}
+
 /**
- * The fewest events that give the same waits, whatever comes later or comes again. What has been closed
- * is among them, since its wait may yet be sent a second time.
+ * Events that give the same waits, whatever comes later or comes again. What has been released is among
+ * them, since its wait may yet be sent a second time. Of an agent that is done, that alone is enough.
  */
-export function essentialsOf(roster: Roster, waits: Iterable<Wait>, now: number): Event[] {
+export function essentialsOf({ roster, waits, hosts, requests }: WaitState): Event[] {
   const { endedAt, isOver } = roster;
   const events = endedAt === NEVER ? [] : [createEvent('end', endedAt, '')];
   for (const agent of roster.agents.values()) {
     if (agent.doneAt > endedAt) events.push(createEvent('complete', agent.doneAt, agent.name));
-    if (!isOver && isActive(agent)) events.push(joiningOf(agent, endedAt));
+    if (!isOver && isActive(agent)) events.push(joiningOf(agent, endedAt, hosts));
   }
-  for (const wait of waits) {
-    wait.refresh(endedAt, now);
-    const { from, to, opening, releasedAt } = wait;
-    if (releasedAt > Math.max(endedAt, from.doneAt, to.doneAt))
-      events.push({ ...createEvent('release', releasedAt, from.name), target: to.name });
-    if (opening) events.push(opening.link ? requestOf(opening, opening.link) : opening);
-  }
-  return events;
+  for (const wait of waits) wait.recount(Math.max(endedAt, wait.from.doneAt, wait.to.doneAt), events);
+  return events.map((event) => {
+    const { link } = event;
+    if (link === undefined) return event;
+    if (!requests.some((request) => request.link === link)) return { ...event, link: undefined };
+    // A tool's span closes its wait only by answering the request. With an id, that awaits no model call.
+    return { ...event, type: 'request', link: { ...link, id: link.id || 1, parent: 0 } };
+  });
 }
 
 /** It keeps the order of joining, and the workflow from looking over. */
-function joiningOf({ name, joinedAt, activeAt, doneAt, waits }: Agent, endedAt: number): Event {
-  const event = createEvent('register', joinedAt > Math.max(doneAt, endedAt) ? joinedAt : activeAt, name);
-  event.source = waits?.find(({ opening }) => opening)?.opening?.source ?? event.source;
+function joiningOf(
+  { name, joinedAt, activeAt, doneAt }: Agent,
+  endedAt: number,
+  hosts: Hosts | undefined,
+): Event {
+  const { firstAt = joinedAt, source = UNKNOWN_SOURCE } = hosts?.agents.get(name) ?? {};
+  const event = createEvent('register', firstAt > Math.max(doneAt, endedAt) ? firstAt : activeAt, name);
+  event.source = source;
   return event;
 }
-
-/** A tool's span closes its wait only by answering the request. With an id, that awaits no model call. */
-const requestOf = (opening: Event, link: NonNullable<Event['link']>): Event => ({
-  ...opening,
-  type: 'request',
-  link: { ...link, id: link.id || 1, parent: 0 },
-});

@@ -16,6 +16,8 @@ const keyOf = (from: Agent, to: Agent): number => from.index * MAX_AGENTS + to.i
 
 /** Who waits for whom in one workflow. Looks for cycles as waits open, and again in a periodic scan. */
 export class WaitGraph {
+  /** About how many events its waits hold. */
+  eventCount = 0;
   private readonly waits = new Map<number, Wait>();
   private deadlocks: Deadlocks | undefined;
   private needsReview = false;
@@ -54,7 +56,9 @@ export class WaitGraph {
     const wait = this.waitBetween(from, to);
     if (wait === undefined) return;
     const before = wait.opening;
+    this.eventCount -= wait.eventCount;
     wait.mark(event);
+    this.eventCount += wait.eventCount;
     wait.refresh(this.roster.endedAt, event.arrivedAt);
     if (wait.opening === before) return;
     if (before !== undefined) this.noteBreak(event);
@@ -142,7 +146,9 @@ export class WaitGraph {
   distrust(): void {
     const stuck = this.deadlocks?.confirmedMembers;
     for (const wait of this.waits.values()) {
-      if (!(wait.hasStood && stuck?.has(wait.from) && stuck.has(wait.to))) wait.void();
+      if (wait.hasStood && stuck?.has(wait.from) && stuck.has(wait.to)) continue;
+      this.eventCount -= wait.eventCount;
+      wait.void();
     }
     this.needsReview ||= this.hasFindings;
   }

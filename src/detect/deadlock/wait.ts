@@ -1,7 +1,8 @@
-import { compareEvents, type Event } from '../event.ts';
+import { compareEvents, createEvent, type Event } from '../event.ts';
 import { type Agent, NEVER } from '../roster.ts';
 
 const MAX_INSTANTS = 256;
+const MAX_TIED = 32;
 /** Less than a client ever leaves between two of its events. */
 export const JUST_AFTER_MS = 0.001;
 
@@ -10,6 +11,9 @@ interface Instant {
   time: number;
   net: number;
   wait: Event | undefined;
+  /** What it is made of, for the journal. Most have only one event. */
+  first: Event;
+  others: Event[] | undefined;
 }
 
 /** Whether one agent waits for another, judged by event time from whatever has arrived. */
@@ -44,10 +48,13 @@ export class Wait {
     while (at > 0 && (instants[at - 1] as Instant).time > event.time) at--;
     let instant = at > 0 ? instants[at - 1] : undefined;
     if (instant === undefined || instant.time !== event.time) {
-      instant = { time: event.time, net: 0, wait: undefined };
+      instant = { time: event.time, net: 0, wait: undefined, first: event, others: undefined };
       if (instants.length === 0) this.instants = [instant];
       else if (at === instants.length) instants.push(instant);
       else instants.splice(at, 0, instant);
+    } else {
+      instant.others ??= [];
+      if (instant.others.length < MAX_TIED) instant.others.push(event);
     }
     instant.net += opens ? 1 : -1;
     if (opens && (instant.wait === undefined || compareEvents(event, instant.wait) < 0)) instant.wait = event;
@@ -76,13 +83,21 @@ export class Wait {
     return opening;
   }
 
-  /** The time of one release that would stand in for all that has been closed, tied or given up. */
-  get releasedAt(): number {
-    const { instants, opening, forgottenUpTo } = this;
-    const last = instants.findLast(({ net }) => net < 0 || (net === 0 && opening === undefined));
-    // A tie must not be undone by a repeat of its wait alone.
-    const time = last ? last.time + (last.net === 0 ? JUST_AFTER_MS : 0) : NEVER;
-    return opening ? time : Math.max(time, forgottenUpTo + JUST_AFTER_MS);
+  get eventCount(): number {
+    return this.instants.length;
+  }
+
+  /** Adds to `events` those from which it can be made again, as it is after a time. */
+  recount(floor: number, events: Event[]): void {
+    const { opening, forgottenUpTo } = this;
+    // Nothing else would close a forgotten wait that came again.
+    if (forgottenUpTo > floor && !(opening && opening.time <= forgottenUpTo))
+      events.push(this.releaseAt(forgottenUpTo + JUST_AFTER_MS));
+    for (const { time, net, wait, first, others = [] } of this.instants) {
+      if (time <= floor) continue;
+      if (others.length < MAX_TIED) events.push(first, ...others);
+      else if (net !== 0) events.push(net > 0 ? (wait as Event) : this.releaseAt(time));
+    }
   }
 
   /** For when its release may have been lost. */
@@ -90,6 +105,10 @@ export class Wait {
     this.forgottenUpTo = Math.max(this.forgottenUpTo, this.instants.at(-1)?.time ?? NEVER);
     this.instants = [];
     this.opening = undefined;
+  }
+
+  private releaseAt(time: number): Event {
+    return { ...createEvent('release', time, this.from.name), target: this.to.name };
   }
 
   private forgetOldest(): void {

@@ -20,7 +20,7 @@ const BYTES = { event: 260, word: 48 };
  * them. When an event lands among those already replayed, the replay starts over from a checkpoint.
  */
 export class Timeline {
-  events: Event[] = [];
+  private events: Event[] = [];
   /** The state before `events`, if any have been let go of, and the last event in it. */
   private checkpoint: { state: LoopState; last: Event } | undefined;
   /** The state after the first `replayed` of `events`. */
@@ -62,6 +62,16 @@ export class Timeline {
 
   get settledUpTo(): number {
     return this.cases?.settledUpTo ?? this.historyUpTo;
+  }
+
+  /** The time up to which events have been let go of. */
+  get cutAt(): number {
+    return this.checkpoint?.last.time ?? Number.NEGATIVE_INFINITY;
+  }
+
+  /** Those that it holds, and before them the steps that they may be repeats of. */
+  get remains(): Event[] {
+    return [...(this.checkpoint?.state.ring.steps ?? []), ...this.events];
   }
 
   get dueAt(): number {

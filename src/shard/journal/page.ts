@@ -21,7 +21,10 @@ export interface Particulars {
   floor: number;
   lastArrival: number;
   lastEventTime: number;
+  /** Its loops that ran no later than this have been resolved. */
   settledUpTo: number;
+  /** Its steps up to this time were not all saved, so one that comes again cannot be told from a new one. */
+  cutAt: number;
 }
 
 export interface Entry extends Particulars {
@@ -39,10 +42,11 @@ type Figures = [
   lastArrival: number,
   lastEventTime: number,
   settledUpTo: number,
+  cutAt: number,
 ];
 type Page = [ids: string[], figures: Float64Array, content: SlabContent];
 
-const FIGURES = 7;
+const FIGURES = 8;
 const MAX_ENTRIES = 512;
 
 function withoutWords(event: Event): Event {
@@ -61,10 +65,26 @@ export class PageWriter {
     return this.pages.length;
   }
 
-  add(workflow: Particulars, extent: Extent, events: readonly Event[]): void {
-    this.addEntry(workflow, extent, events.slice(0, SLAB_EVENTS));
-    for (let at = SLAB_EVENTS; at < events.length; at += SLAB_EVENTS)
-      this.addEntry(workflow, Extent.Addition, events.slice(at, at + SLAB_EVENTS));
+  add(workflow: Particulars, extent: Extent, events: readonly Event[], cutAt = workflow.cutAt): void {
+    const { id, isActive, floor, lastArrival, lastEventTime, settledUpTo } = workflow;
+    const { slab } = this;
+    for (let at = 0; at === 0 || at < events.length; at += SLAB_EVENTS) {
+      const some = events.slice(at, at + SLAB_EVENTS).map(withoutWords);
+      if (this.ids.length === MAX_ENTRIES || !slab.hasRoomFor(some.length)) this.turnPage();
+      slab.append(some);
+      const own = at === 0 ? extent : Extent.Addition;
+      const figures: Figures = [
+        own,
+        slab.used,
+        +isActive,
+        floor,
+        lastArrival,
+        lastEventTime,
+        settledUpTo,
+        cutAt,
+      ];
+      this.figures.set(figures, FIGURES * (this.ids.push(id) - 1));
+    }
   }
 
   /** They must be stored together or not at all. */
@@ -74,15 +94,6 @@ export class PageWriter {
     const { pages } = this;
     this.pages = [];
     return pages;
-  }
-
-  private addEntry(workflow: Particulars, extent: Extent, events: Event[]): void {
-    const { slab } = this;
-    if (this.ids.length === MAX_ENTRIES || !slab.hasRoomFor(events.length)) this.turnPage();
-    slab.append(events.map(withoutWords));
-    const { id, isActive, floor, lastArrival, lastEventTime, settledUpTo } = workflow;
-    const figures: Figures = [extent, slab.used, +isActive, floor, lastArrival, lastEventTime, settledUpTo];
-    this.figures.set(figures, FIGURES * (this.ids.push(id) - 1));
   }
 
   private turnPage(): void {
@@ -99,10 +110,18 @@ export function entriesOf(page: Uint8Array): Entry[] {
   let next = 0;
   return ids.map((id, at) => {
     const own = figures.subarray(FIGURES * at) as unknown as Figures;
-    const [extent, end, isActive, floor, lastArrival, lastEventTime, settledUpTo] = own;
+    const [extent, end, isActive, floor, lastArrival, lastEventTime, settledUpTo, cutAt] = own;
     const first = next;
     next = end;
-    const particulars = { id, isActive: isActive === 1, floor, lastArrival, lastEventTime, settledUpTo };
+    const particulars = {
+      id,
+      isActive: isActive === 1,
+      floor,
+      lastArrival,
+      lastEventTime,
+      settledUpTo,
+      cutAt,
+    };
     return { ...particulars, extent, isEmpty: first === end, events: () => slab.read(first, end) };
   });
 }

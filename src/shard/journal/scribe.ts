@@ -1,3 +1,4 @@
+import { NEVER } from '../../detect/roster.ts';
 import type { WorkflowRecord } from '../record.ts';
 import { Extent, PageWriter } from './page.ts';
 
@@ -10,15 +11,9 @@ const MAX_CARRIED = { records: 20_000, pages: 16 };
  */
 export class Scribe {
   readonly writer = new PageWriter();
-  private generation = 0;
-  private now = 0;
+  generation = 0;
   /** How far each kind of carry has come. A shutdown's may begin while the other is under way. */
   private readonly carrying = new Map<boolean, Iterator<WorkflowRecord>>();
-
-  moveTo(generation: number, now: number): void {
-    this.generation = generation;
-    this.now = now;
-  }
 
   /** Call whenever a workflow may have changed, and before it sleeps. */
   note(record: WorkflowRecord): void {
@@ -58,8 +53,10 @@ export class Scribe {
   }
 
   private replace(record: WorkflowRecord, extent: NonNullable<WorkflowRecord['saved']>): void {
-    const events = extent === Extent.Whole ? record.allEvents(this.now) : record.essentials(this.now);
-    this.writer.add(record, extent, events);
+    const events = extent === Extent.Whole ? record.allEvents() : record.essentials();
+    const cutAt =
+      extent === Extent.Whole ? Math.max(record.cutAt, record.awake?.timeline.cutAt ?? NEVER) : record.cutAt;
+    this.writer.add(record, extent, events, cutAt);
     record.saved = events.length > 0 ? extent : undefined;
     record.savedIn = this.generation;
     record.unsaved = undefined;

@@ -5,8 +5,8 @@ import { check, encoded, inParallel, Subject } from './subject.ts';
 
 const SECONDS = 25;
 const TRACE = 'ab'.repeat(16);
-const actsOf = (count: number, act: (at: number) => Act): Act[] =>
-  Array.from({ length: count }, (_, at) => act(at));
+const range = (count: number): number[] => Array.from({ length: count }, (_, at) => at);
+const actsOf = (count: number, act: (at: number) => Act): Act[] => range(count).map(act);
 
 async function beside(request: (serial: number) => Buffer, lanes: number): Promise<void> {
   const subject = await Subject.start();
@@ -20,9 +20,9 @@ async function beside(request: (serial: number) => Buffer, lanes: number): Promi
     }
   });
   await planted;
-  console.log(
-    `         ${serial} requests; detections: ${JSON.stringify(await subject.metric('tangle_detections_total'))}`,
-  );
+  const detections = await subject.metric('tangle_detections_total');
+  const total = Object.values(detections).reduce((sum, count) => sum + count, 0);
+  check(total > 1, `it is reported too, in ${serial} requests: ${JSON.stringify(detections)}`);
   await subject.finish();
 }
 
@@ -52,14 +52,20 @@ export function crowd(): Promise<void> {
   }, 1);
 }
 
-/** Each workflow is a loop that has ended, and so a warning and its resolution. */
-export function storm(): Promise<void> {
-  const acts: Act[] = [...actsOf(4, () => ['send', 'a', 'b', 'again']), ['complete', 'a']];
-  const spans = actsOf(100, () => ['', '']).flatMap((_, number) =>
-    eventSpans(`storm-${SERIAL}-${number}`, acts),
-  );
+function stormOf(acts: readonly Act[]): Promise<void> {
+  const spans = range(100).flatMap((number) => eventSpans(`storm-${SERIAL}-${number}`, acts));
   return beside(templateOf(spans, 'protobuf').request, 4);
 }
+
+/** Each workflow is a loop that has ended, and so a warning and its resolution. */
+export const loopStorm = (): Promise<void> =>
+  stormOf([...actsOf(4, () => ['send', 'a', 'b', 'again']), ['complete', 'a']]);
+
+export const deadlockStorm = (): Promise<void> =>
+  stormOf([
+    ['wait_for', 'a', 'b'],
+    ['wait_for', 'b', 'a'],
+  ]);
 
 /** CPU time for the same number of events, in workflows of each size. */
 export async function scaling(): Promise<void> {
@@ -77,9 +83,7 @@ export async function scaling(): Promise<void> {
         ] as Act[]
       )[at % 4] as Act;
     });
-    const spans = actsOf(Math.ceil(512 / size), () => ['', '']).flatMap((_, number) =>
-      eventSpans(`${SERIAL}-${number}`, acts),
-    );
+    const spans = range(Math.ceil(512 / size)).flatMap((number) => eventSpans(`${SERIAL}-${number}`, acts));
     const parts = Map.groupBy(spans, (_, at) => Math.floor(at / 640)).values();
     const templates = [...parts.map((part) => templateOf(part, 'protobuf'))];
     const subject = await Subject.start();

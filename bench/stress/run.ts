@@ -1,5 +1,5 @@
 import { Argument, Command } from 'commander';
-import { crowd, endlessTrace, scaling, storm } from './hogs.ts';
+import { crowd, deadlockStorm, endlessTrace, loopStorm, scaling } from './hogs.ts';
 import { largest, refusals } from './refusals.ts';
 import { overload, soak } from './soak.ts';
 
@@ -9,7 +9,8 @@ const TRIALS = {
   scaling,
   'endless-trace': endlessTrace,
   crowd,
-  storm,
+  'loop-storm': loopStorm,
+  'deadlock-storm': deadlockStorm,
   overload,
   soak: () => soak(program.opts<{ workflows: number }>().workflows),
 };

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { destination, type Logger, pino } from 'pino';
+import type { Logger } from 'pino';
 import { ConfigError, loadConfig } from '../config/load.ts';
 import type { Config } from '../config/schema.ts';
 import { planMemory } from '../memory/plan.ts';
@@ -8,27 +8,18 @@ import { isLoopback } from '../support/address.ts';
 import { systemClock } from '../support/clock.ts';
 import { tuneEngine } from '../support/engine.ts';
 import { VERSION } from '../support/version.ts';
+import { createLog } from './log.ts';
 
 const MIB = 2 ** 20;
 /** Inside the 30 s that Kubernetes allows by default. */
 const DRAIN_DEADLINE_MS = 20_000;
 const FIRST_RETRY_MS = 500;
 
-/** What a log that cannot be written, as on a full disk, may hold back. */
-const MAX_UNWRITTEN_LOG_BYTES = 16 * MIB;
 const FIXED_KEYS = ['storage', 'limits', 'detectors', 'attributes'] as const;
 
 export async function serve(config: Config, file: string | undefined): Promise<void> {
   tuneEngine();
-  const log = pino(
-    {
-      level: config.log.level,
-      base: null,
-      timestamp: pino.stdTimeFunctions.isoTime,
-      formatters: { level: (level) => ({ level }) },
-    },
-    destination({ sync: true, maxLength: MAX_UNWRITTEN_LOG_BYTES }).on('error', () => {}),
-  );
+  const log = createLog(config.log.level);
   const stopRequested = new Promise((stop) => process.once('SIGTERM', stop).once('SIGINT', stop));
   const starting = startSidecar(config, {
     clock: systemClock,

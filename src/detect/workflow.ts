@@ -50,6 +50,11 @@ export class Workflow {
     return this.timeline.hasFindings || this.waits?.hasFindings === true || this.stall !== undefined;
   }
 
+  /** It has a cycle of waits, confirmed or not. */
+  get isDeadlocked(): boolean {
+    return this.waits?.hasFindings === true;
+  }
+
   get isStalled(): boolean {
     return this.stall !== undefined;
   }

@@ -2,11 +2,11 @@ import type { Allowance } from '../support/allowance.ts';
 import type { Clock } from '../support/clock.ts';
 import { type MemoryPlan, REQUEST_COPIES } from './plan.ts';
 
-/** Parts of the ceiling. Above `squeeze` the shards give memory back, and below `ease` they may have it again. */
-const MARKS = { ease: 0.7, squeeze: 0.8, refuse: 0.9 };
+/** Parts of the ceiling. Above `squeeze` the shards give memory back, and below it they slowly get it again. */
+const MARKS = { squeeze: 0.85, refuse: 0.92 };
 const SQUEEZE_FACTOR = 0.8;
 const LEAST_ROOM = 0.25;
-const EASE_PER_REVIEW = 0.005;
+const EASE_PER_REVIEW = 0.002;
 /** A collection takes time, and so does the kernel's seeing it. */
 const RELIEF_INTERVAL_MS = 250;
 /** If memory will not come down, requests are still let through this often, so that refusing cannot last for ever. */
@@ -56,7 +56,7 @@ export class Governor implements Allowance {
 
   /** Call at intervals. */
   review(): void {
-    if (this.fits(0, MARKS.ease)) this.room = Math.min(1, this.room + EASE_PER_REVIEW);
+    if (this.fits(0, MARKS.squeeze)) this.room = Math.min(1, this.room + EASE_PER_REVIEW);
   }
 
   private fits(bytes: number, mark: number): boolean {

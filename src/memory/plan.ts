@@ -12,7 +12,14 @@ const BYTES_PER_AUTO_WORKER = 256 * MIB;
 export const REQUEST_COPIES = 3;
 
 /** Of what is left beside the runtime. The rest is for garbage that has yet to be collected. */
-const SHARES = { shards: 0.3, router: 0.06, bodies: 0.1, queues: 0.06, spareBuffers: 0.03, suspicions: 0.04 };
+const SHARES = {
+  shards: 0.35,
+  router: 0.06,
+  bodies: 0.1,
+  queues: 0.06,
+  spareBuffers: 0.03,
+  suspicions: 0.04,
+};
 
 export interface MemoryPlan {
   workers: number;

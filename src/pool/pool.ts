@@ -7,6 +7,7 @@ import { WORKFLOW_ID } from '../dialects/explicit.ts';
 import { HEADER_CELLS } from '../otlp/rows.ts';
 import type { Signal } from '../otlp/schema.ts';
 import { SpanCursor } from '../otlp/span-cursor.ts';
+import { Counter } from '../shard/counters.ts';
 import { shardOf } from '../shard/placement.ts';
 import type { AddressedEvent, Command, Message, Reply, ShardSettings } from '../shard/protocol.ts';
 import type { Storage } from '../storage/storage.ts';
@@ -238,7 +239,8 @@ export class Pool {
     if (lanes.length === 0) return undefined;
     if (!storage.isWritable) return 'storage';
     if (lanes.some(({ state }) => state !== 'ready')) return 'restart';
-    if (!pressure.admits()) return 'memory';
+    if (lanes.some(({ thread }) => thread.counters.get(Counter.isFull)) || !pressure.admits())
+      return 'memory';
     // A queue with no spans in it takes a request of any size, or the largest could never be served.
     const isFull = ({ queuedBytes }: Lane): boolean =>
       queuedBytes > 0 && queuedBytes + size > shares.queues / workers;

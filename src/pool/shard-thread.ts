@@ -6,6 +6,8 @@ import type { Message, Reply, ShardSetup } from '../shard/protocol.ts';
 const ENTRY = new URL('../../dist/pool/worker.js', import.meta.url);
 /** A thread's heap limit only stops a runaway. It is the shard that keeps to its share of memory. */
 const MIN_HEAP_MIB = 2000;
+/** The default is four times this, and all of it becomes resident. */
+const YOUNG_HEAP_MIB = Number(process.env.YG ?? 24);
 const HEAP_HEADROOM = 3;
 
 export interface ThreadListener {
@@ -45,6 +47,7 @@ export class ShardThread {
     return new Worker(ENTRY, {
       workerData: this.setup,
       resourceLimits: {
+        maxYoungGenerationSizeMb: YOUNG_HEAP_MIB,
         maxOldGenerationSizeMb: Math.max(
           MIN_HEAP_MIB,
           (HEAP_HEADROOM * this.setup.settings.memory) / 2 ** 20,
@@ -65,8 +68,8 @@ export class ShardThread {
   private replace(cause: unknown): void {
     for (const { settle } of this.waiting.splice(0)) settle(undefined);
     if (this.isClosed) return;
-    for (const gauge of [Counter.activeWorkflows, Counter.workflowBytes])
-      this.counters.add(gauge, -this.counters.get(gauge));
+    for (const gauge of [Counter.activeWorkflows, Counter.workflowBytes, Counter.isFull])
+      this.counters.set(gauge, 0);
     this.worker = this.spawn();
     this.listener.onCrash(cause);
   }

@@ -11,7 +11,7 @@ const indexes = <K extends string>(keys: readonly K[]): Record<K, number> =>
 
 /** Positions in a shard's counters. They are in shared memory, so that a scrape never waits for a shard. */
 export const Counter = {
-  ...indexes(['activeWorkflows', 'workflowBytes', 'duplicates']),
+  ...indexes(['activeWorkflows', 'workflowBytes', 'isFull', 'duplicates']),
   events: indexes(EVENT_TYPES),
   forgotten: indexes(FORGETTING_REASONS),
   evicted: indexes(EVICTIONS),
@@ -29,6 +29,10 @@ export class Counters {
 
   add(counter: number, amount = 1): void {
     this.values[counter] = this.get(counter) + amount;
+  }
+
+  set(counter: number, value: number): void {
+    this.values[counter] = value;
   }
 
   get(counter: number): number {

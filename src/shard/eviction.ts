@@ -6,29 +6,49 @@ export const EVICTIONS = [
   'idle',
   'oversized',
   'active',
-  'waiting',
   'detected',
   'suspected',
+  'waiting',
+  'deadlocked',
 ] as const;
 export type Eviction = (typeof EVICTIONS)[number];
 
+/** In multiples of `grace`: longer than a suspicion has to stand, even behind a backlog. */
+const IDLE_GRACES = 4;
+
 export interface Circumstances {
   now: number;
-  /** A workflow from which nothing has come since is idle. */
-  idleSince: number;
+  grace: number;
   /** A workflow larger than this goes before any other that is under way. */
   fairBytes: number;
-  /** Something about it is due to be confirmed or resolved. */
-  isWatched(record: WorkflowRecord): boolean;
+  /** When something about it is next due to be confirmed or resolved. */
+  dueAt(record: WorkflowRecord): number | undefined;
 }
 
-export function evictionOf(
+/** All that may be forgotten, kind by kind, and of each the oldest first. */
+export function victimsAmong(
+  records: Iterable<WorkflowRecord>,
+  circumstances: Circumstances,
+): [Eviction, WorkflowRecord[]][] {
+  const victims = Map.groupBy(records, (record) => evictionOf(record, circumstances));
+  // Or in a storm none would last until it is confirmed.
+  victims.get('suspected')?.reverse();
+  return EVICTIONS.map((kind) => [kind, victims.get(kind) ?? []]);
+}
+
+/** Undefined for one that must stay: its waits may be a deadlock that has not had the time to be reported. */
+function evictionOf(
   record: WorkflowRecord,
-  { now, idleSince, fairBytes, isWatched }: Circumstances,
-): Eviction {
-  if (!record.isActive && !isWatched(record)) return 'ended';
+  { now, grace, fairBytes, dueAt }: Circumstances,
+): Eviction | undefined {
+  const due = dueAt(record);
+  if (!record.isActive && due === undefined) return 'ended';
   if (record.bytes > fairBytes) return 'oversized';
-  if (record.awake?.hasFindings) return isWatched(record) ? 'suspected' : 'detected';
-  if (record.openWaitCount(now) > 0) return 'waiting';
-  return record.lastArrival <= idleSince ? 'idle' : 'active';
+  const quiet = now - record.lastArrival;
+  const isIdle = quiet >= IDLE_GRACES * grace;
+  if (record.awake?.isDeadlocked) return due !== undefined && !isIdle ? undefined : 'deadlocked';
+  if (record.openWaitCount(now) > 0) return quiet < grace ? undefined : 'waiting';
+  if (record.awake?.hasFindings)
+    return due !== undefined && due - now < IDLE_GRACES * grace ? 'suspected' : 'detected';
+  return isIdle ? 'idle' : 'active';
 }

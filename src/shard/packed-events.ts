@@ -7,7 +7,11 @@ interface Shared {
   liveRecords: number;
 }
 
-const share = (): Shared => ({ slab: new Slab(), liveRecords: 0 });
+/** A slab that is dropped holds its memory until the next major collection, and the allocator holds it after that. */
+const spare: Slab[] = [];
+const MAX_SPARE = 512;
+
+const share = (): Shared => ({ slab: spare.pop() ?? new Slab(), liveRecords: 0 });
 /** Ended workflows go in the order in which they came. One that lasts would keep a slab of them alive. */
 const newest = { ended: share(), active: share() };
 
@@ -40,7 +44,13 @@ export class PackedEvents {
     return this.shared.slab.read(this.first, this.end);
   }
 
+  /** It must not be unpacked after this. */
   release(): void {
-    this.shared.liveRecords -= this.end - this.first;
+    const { shared } = this;
+    shared.liveRecords -= this.end - this.first;
+    const isUnused = shared.liveRecords === 0 && shared !== newest.active && shared !== newest.ended;
+    if (!isUnused || this.end === this.first || spare.length === MAX_SPARE) return;
+    shared.slab.take();
+    spare.push(shared.slab);
   }
 }

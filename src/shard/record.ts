@@ -176,8 +176,8 @@ export class WorkflowRecord implements Particulars {
   compact(): void {
     const { packed } = this;
     if (!this.isActive || !packed?.isStranded) return;
-    packed.release();
     this.packed = new PackedEvents(packed.unpack(), 'active');
+    packed.release();
   }
 
   wake(): Workflow {

@@ -5,8 +5,8 @@ import type { Workflow } from '../detect/workflow.ts';
 import { hashText, SECOND_SEED } from '../support/hash.ts';
 import { Recent } from '../support/recent.ts';
 import { Counter, type Counters, type FORGETTING_REASONS } from './counters.ts';
-import { type Circumstances, EVICTIONS, type Eviction, evictionOf } from './eviction.ts';
-import type { Particulars } from './journal/page.ts';
+import { type Circumstances, victimsAmong } from './eviction.ts';
+import { Extent, type Particulars } from './journal/page.ts';
 import type { Scribe } from './journal/scribe.ts';
 import type { Legacies } from './legacies.ts';
 import type { ShardSettings } from './protocol.ts';
@@ -16,9 +16,11 @@ import { WorkflowRecord } from './record.ts';
 export const RETRY_HORIZON_MS = 5 * 60_000;
 /** An ended workflow is kept for as long as a backlog can delay its spans, in multiples of `grace`. */
 export const LINGER_GRACES = 3;
-const SHARES = { workflows: 0.75, seen_spans: 0.1, ended_workflows: 0.15 };
+const SHARES = { workflows: 0.8, seen_spans: 0.07, ended_workflows: 0.13 };
 /** Evicting down to this part of the budget spreads the cost of looking for victims. */
 const LOW_WATER = { ended: 0.7, others: 0.9 };
+/** If all that is left must stay, a new search for victims waits this long. */
+const FUTILE_EVICTION_MS = 100;
 /** The part of the budget to which one workflow has a right. */
 const FAIR_SHARE = 0.25;
 /** A workflow sleeps as it ends, or once about this many of others' events have gone by, before its objects grow old. */
@@ -48,6 +50,7 @@ export class WorkflowTable {
   private readonly watched = new Map<WorkflowRecord, number>();
   private readonly tombstones: Recent<number>;
   private readonly seen: Recent;
+  private evictFrom = 0;
   private batch = 0;
   private touched: WorkflowRecord[] = [];
   /** Those touched in the stretch of events before this one, and in this one. */
@@ -145,7 +148,12 @@ export class WorkflowTable {
     this.batch++;
     if (this.stretch.events >= EVENTS_BEFORE_SLEEP) this.putQuietToSleep(now);
     const budget = this.settings.memory * SHARES.workflows * room;
-    if (this.counters.get(Counter.workflowBytes) > budget) this.evict(budget, now);
+    const isOver = (): boolean => this.counters.get(Counter.workflowBytes) > budget;
+    if (isOver() && now >= this.evictFrom) {
+      this.evict(budget, now);
+      if (isOver()) this.evictFrom = now + FUTILE_EVICTION_MS;
+    }
+    this.counters.set(Counter.isFull, +isOver());
   }
 
   reviewDue(now: number): void {
@@ -222,20 +230,15 @@ export class WorkflowTable {
     else this.watched.set(record, dueAt);
   }
 
-  /** Kind by kind, and of each the oldest first. */
   private evict(budget: number, now: number): void {
     const circumstances: Circumstances = {
       now,
-      idleSince: now - LINGER_GRACES * this.settings.grace,
+      grace: this.settings.grace,
       fairBytes: budget * FAIR_SHARE,
-      isWatched: (record) => this.watched.has(record),
+      dueAt: (record) => this.watched.get(record),
     };
-    const victims = Map.groupBy(
-      this.records.values(),
-      (record): Eviction => evictionOf(record, circumstances),
-    );
-    for (const kind of EVICTIONS) {
-      for (const record of victims.get(kind) ?? []) {
+    for (const [kind, records] of victimsAmong(this.records.values(), circumstances)) {
+      for (const record of records) {
         // Only for the ended ones is it worth going further than we must.
         const target = budget * (kind === 'ended' ? LOW_WATER.ended : LOW_WATER.others);
         if (this.counters.get(Counter.workflowBytes) <= target) break;
@@ -249,8 +252,8 @@ export class WorkflowTable {
     const { id, bytes, isActive } = record;
     record.awake?.abandon();
     record.release();
-    if (isActive) this.parts.scribe?.erase(record);
-    else this.bury(record);
+    if (isActive || record.saved === Extent.Whole) this.parts.scribe?.erase(record);
+    if (!isActive) this.bury(record);
     this.records.delete(id);
     this.watched.delete(record);
     this.counters.add(Counter.workflowBytes, -bytes);

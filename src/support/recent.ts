@@ -37,6 +37,13 @@ class Generation<V> {
     this.values[slot] = value;
   }
 
+  cleared(): this {
+    this.size = 0;
+    this.keys.fill(0);
+    this.values = undefined;
+    return this;
+  }
+
   grown(): Generation<V> {
     const larger = new Generation<V>(2 * this.slots);
     for (let slot = 0; slot < this.slots; slot++) {
@@ -123,7 +130,8 @@ export class Recent<V = never> {
   }
 
   private rotate(slots: number): void {
+    const { old } = this;
     this.old = this.young;
-    this.young = new Generation(slots);
+    this.young = old.slots === slots ? old.cleared() : new Generation(slots);
   }
 }

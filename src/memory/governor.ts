@@ -7,6 +7,8 @@ const MARKS = { squeeze: 0.85, refuse: 0.92 };
 const SQUEEZE_FACTOR = 0.8;
 const LEAST_ROOM = 0.25;
 const EASE_PER_REVIEW = 0.002;
+/** Asking the kernel costs as much as a small request. */
+const READING_MS = 20;
 /** A collection takes time, and so does the kernel's seeing it. */
 const RELIEF_INTERVAL_MS = 250;
 /** If memory will not come down, requests are still let through this often, so that refusing cannot last for ever. */
@@ -28,6 +30,7 @@ export class Governor implements Allowance {
   room = 1;
   readonly maxRequestBytes: number;
   readonly sharedBytes: number;
+  private reading = { at: Number.NEGATIVE_INFINITY, bytes: 0 };
   private isRelieving = false;
   private relievedAt = Number.NEGATIVE_INFINITY;
   private admittedAt = 0;
@@ -60,7 +63,10 @@ export class Governor implements Allowance {
   }
 
   private fits(bytes: number, mark: number): boolean {
-    const needed = this.parts.residentBytes() + bytes;
+    const { clock, residentBytes } = this.parts;
+    if (bytes > 0 || clock.now() - this.reading.at >= READING_MS)
+      this.reading = { at: clock.now(), bytes: residentBytes() };
+    const needed = this.reading.bytes + bytes;
     if (needed > this.ceiling * MARKS.squeeze) void this.relieve(bytes);
     return needed <= this.ceiling * mark;
   }

@@ -3,7 +3,7 @@ import type { Config } from '../config/schema.ts';
 
 const MIB = 2 ** 20;
 /** What the runtime takes under load before we keep anything. */
-const RUNTIME_BYTES = { process: 110 * MIB, worker: 30 * MIB };
+const RUNTIME_BYTES = { process: 110 * MIB, worker: 45 * MIB };
 const LEAST_SPARE_BYTES = 64 * MIB;
 /** The receiving thread cannot keep more than this many busy. */
 const MAX_AUTO_WORKERS = 4;
@@ -13,7 +13,7 @@ export const REQUEST_COPIES = 3;
 
 /** Of what is left beside the runtime. The rest is for garbage that has yet to be collected. */
 const SHARES = {
-  shards: 0.35,
+  shards: 0.365,
   router: 0.06,
   bodies: 0.1,
   queues: 0.06,

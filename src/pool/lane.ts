@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Legacy } from '../detect/finding.ts';
 import type { Command, Message, Reply, ShardSetup, StoredPage } from '../shard/protocol.ts';
 import { Gaps } from './gaps.ts';
@@ -61,6 +62,8 @@ export class Lane {
     while (this.state === 'ready') {
       const reply = await this.send(command);
       if (!reply?.hasMore) return reply !== undefined;
+      // Replies that follow one another closely are all taken in one turn, ahead of any socket.
+      await nextTurn();
     }
     return false;
   }

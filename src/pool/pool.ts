@@ -200,7 +200,8 @@ export class Pool {
     for (const trace of reply.traces ?? []) this.sorter.restore(trace);
     this.keeper.take(reply, message);
     onReports(reply.reports);
-    storage.flush();
+    // Nobody may hear of a detection whose id could still be lost.
+    if (reply.reports.some(({ status }) => status === 'confirmed' || status === 'resolved')) storage.flush();
     reply.inquiries?.forEach(onInquiry);
   }
 
@@ -224,7 +225,7 @@ export class Pool {
       lane.queuedBytes -= size;
       if (!isApplied) onMissed?.(lane);
       if (!isApplied) obstacle = 'restart';
-      else if (!this.options.storage.isWritable) obstacle = 'storage';
+      else if (!(await this.options.storage.isKept())) obstacle = 'storage';
     };
     if (obstacle === undefined) await Promise.all(commands.entries().map(deliver));
     else for (const lane of commands.keys()) onMissed?.(lane);

@@ -6,8 +6,8 @@ import type { Message, Reply, ShardSetup } from '../shard/protocol.ts';
 const ENTRY = new URL('../../dist/pool/worker.js', import.meta.url);
 /** A thread's heap limit only stops a runaway. It is the shard that keeps to its share of memory. */
 const MIN_HEAP_MIB = 2000;
-/** The default is four times this, and all of it becomes resident. */
-const YOUNG_HEAP_MIB = Number(process.env.YG ?? 24);
+/** The default is twice this, and all of it becomes resident. */
+const YOUNG_HEAP_MIB = 48;
 const HEAP_HEADROOM = 3;
 
 export interface ThreadListener {

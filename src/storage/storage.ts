@@ -1,4 +1,5 @@
 import type { DatabaseSync, SQLInputValue, StatementSync } from 'node:sqlite';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 
 export interface StorageListener {
   /** Writes have begun to fail. They are kept, and made when `commit` next succeeds. */
@@ -17,7 +18,7 @@ type Values = Record<string, SQLInputValue>;
 export class Storage {
   private isFailing = false;
   private writes: Write[] = [];
-  private isScheduled = false;
+  private scheduled: Promise<void> | undefined;
   private readonly statements = new Map<string, StatementSync>();
   private readonly database: DatabaseSync;
   private readonly listener: StorageListener;
@@ -34,12 +35,16 @@ export class Storage {
   /** @param apply changes nothing but the database, since a failed transaction calls it again */
   write<T>(apply: () => T, onCommitted?: (result: T) => void): void {
     this.writes.push({ apply, onCommitted });
-    if (this.isScheduled) return;
-    this.isScheduled = true;
-    setImmediate(() => {
-      this.isScheduled = false;
+    this.scheduled ??= nextTurn().then(() => {
+      this.scheduled = undefined;
       this.flush();
     });
+  }
+
+  /** Whether all that has been written so far is committed, once that is known. */
+  async isKept(): Promise<boolean> {
+    if (this.writes.length > 0) await this.scheduled;
+    return this.isWritable;
   }
 
   /** Commits now, unless that has been failing. */

@@ -95,6 +95,7 @@ test('short of memory, it forgets what matters least, then refuses, and recovers
   const many = (name, lines) => rounds(3000, (at) => script(lines, { workflow: `${name} ${at}` }));
   await sidecar.send([...script(['a wait_for b']), ...many('idle', ['x register'])]);
   resident = 0.95 * (await sidecar.metric('tangle_memory_limit_bytes'));
+  await sidecar.wait(100);
   expect((await sidecar.send(script(['b wait_for a @50']))).status).toBe(503);
   const evicted = (reason) => sidecar.metric(`tangle_evictions_total{reason="${reason}"}`);
   await expect.poll(() => sidecar.wait(4 * GRACE).then(() => evicted('idle'))).toBeGreaterThan(0);
@@ -102,6 +103,7 @@ test('short of memory, it forgets what matters least, then refuses, and recovers
     0, 1,
   ]);
   resident = 0;
+  await sidecar.wait(100);
   expect((await sidecar.send(script(['b wait_for a @50']))).status).toBe(200);
   expect(await sidecar.detections()).toMatchObject([{ type: 'deadlock' }]);
 });

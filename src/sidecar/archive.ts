@@ -12,10 +12,7 @@ import { Storage } from '../storage/storage.ts';
 import type { Surroundings } from './surroundings.ts';
 
 const UPKEEP_MS = 250;
-/** Of `storage.max_size`. */
-const SHARES = { generation: 1 / 16, outbox: 1 / 4 };
-/** A start reads two generations, which should take no more than a few seconds. */
-const MAX_GENERATION_BYTES = 32 * 2 ** 20;
+const OUTBOX_SHARE = 0.25;
 
 /** All that outlasts the process. */
 export interface Archive {
@@ -46,10 +43,10 @@ export function openArchive(config: Config, { shares }: MemoryPlan, { clock, log
       time.start();
     },
   });
-  const journal = new Journal(storage, Math.min(max_size * SHARES.generation, MAX_GENERATION_BYTES));
+  const journal = new Journal(storage, () => retention.budget);
   const time = new DetectorTime(clock, config.detectors.grace, journal.lastStamp);
   const history = new History(storage, clock);
-  const retention = new Retention(config.storage, storage, history, clock);
+  const retention: Retention = new Retention(config.storage, storage, history, clock);
   const stopUpkeep = clock.every(UPKEEP_MS, () => {
     storage.commit();
     return retention.run();
@@ -61,7 +58,7 @@ export function openArchive(config: Config, { shares }: MemoryPlan, { clock, log
     retention,
     store: new DetectionStore(storage, history, shares.suspicions),
     runs: new RunTable(storage),
-    calls: new CallTable(storage, max_size * SHARES.outbox, clock),
+    calls: new CallTable(storage, max_size * OUTBOX_SHARE, clock),
     close() {
       stopUpkeep();
       storage.close();

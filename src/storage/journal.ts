@@ -4,7 +4,11 @@ import { RETRY_HORIZON_MS } from '../shard/workflow-table.ts';
 import type { Storage } from './storage.ts';
 
 /** A generation holds at least this many times what had to be carried into it, which bounds that cost. */
-const GROWTH = 3;
+const GROWTH = { usual: 3, cramped: 1.3 };
+/** Of the store's size. A generation may end early at the first, and is cramped from the second. */
+const SHARES = { least: 1 / 16, cramped: 1 / 8 };
+/** A start reads two generations, which should take no more than a few seconds. */
+const ENOUGH_BYTES = 32 * 2 ** 20;
 const ROW_BYTES = 40;
 const READ_ROWS = 64;
 const DELETE_ROWS = 500;
@@ -26,14 +30,14 @@ export class Journal {
   private begunAt: number;
   /** Undefined until all that is alive has been carried into this generation. */
   private carriedBytes: number | undefined;
-  private hasObsolete = true;
+  private deletedBefore = 0;
   private readonly storage: Storage;
-  private readonly leastBytes: number;
+  private readonly budget: () => number;
 
-  /** @param leastBytes the size at which a generation ends early */
-  constructor(storage: Storage, leastBytes: number) {
+  /** @param budget how large the whole store may be */
+  constructor(storage: Storage, budget: () => number) {
     this.storage = storage;
-    this.leastBytes = leastBytes;
+    this.budget = budget;
     const last = storage.one<Stamp & { generation: number; begunAt: number; bytes: number }>(`
       SELECT generation, min(now) AS begunAt, max(now) AS now, max(wall) AS wall, max(outage_at) AS outageAt,
         total(length(entries)) AS bytes
@@ -66,22 +70,25 @@ export class Journal {
   /** Begins a new generation if it is time, and deletes some of what is obsolete. Not while pages are being read. */
   tidy(now: number): void {
     const { bytes, carriedBytes = Number.POSITIVE_INFINITY } = this;
-    const isDue = bytes >= this.leastBytes || now - this.begunAt >= RETRY_HORIZON_MS;
-    if (isDue && bytes > GROWTH * carriedBytes) {
+    const budget = this.budget();
+    const isCramped = bytes > budget * SHARES.cramped;
+    const isDue =
+      bytes >= Math.min(budget * SHARES.least, ENOUGH_BYTES) || now - this.begunAt >= RETRY_HORIZON_MS;
+    if (isDue && bytes > carriedBytes * (isCramped ? GROWTH.cramped : GROWTH.usual)) {
       this.generation++;
       this.begunAt = now;
       this.bytes = 0;
       this.carriedBytes = undefined;
-      this.hasObsolete = true;
     }
-    if (!this.hasObsolete) return;
-    const values = { kept: this.generation - 1, rows: DELETE_ROWS };
+    const kept = isCramped && !this.isCarrying ? this.generation : this.generation - 1;
+    if (kept <= this.deletedBefore) return;
+    const values = { kept, rows: DELETE_ROWS };
     const sql =
       'DELETE FROM journal WHERE seq IN (SELECT seq FROM journal ORDER BY seq LIMIT :rows) AND generation < :kept';
     this.storage.write(
       () => this.storage.run(sql, values),
       (deleted) => {
-        this.hasObsolete = deleted > 0;
+        if (deleted === 0) this.deletedBefore = kept;
       },
     );
   }

@@ -17,6 +17,8 @@ const RESERVE_BYTES = 3 * LOG_BYTES;
 /** Keeps the store within its age and size, and within its disk. */
 export class Retention {
   readonly deleted = { age: 0, size: 0 };
+  /** How large the file may be, as of the last run. */
+  budget: number;
   private isRunning = false;
   private readonly limits: Config['storage'];
   private readonly storage: Storage;
@@ -28,6 +30,7 @@ export class Retention {
     this.storage = storage;
     this.history = history;
     this.clock = clock;
+    this.budget = limits.max_size - LOG_BYTES;
   }
 
   get sizes(): { file: number; used: number } {
@@ -53,7 +56,8 @@ export class Retention {
     const { file, used } = this.sizes;
     // On a disk that others have filled, we stop growing and reuse our own pages.
     const room = file + Math.max(0, freeBytesIn(this.limits.directory) - RESERVE_BYTES);
-    return used > HIGH_WATER * Math.min(this.limits.max_size - LOG_BYTES, room);
+    this.budget = Math.min(this.limits.max_size - LOG_BYTES, room);
+    return used > HIGH_WATER * this.budget;
   }
 
   /** Says whether there may be more. */

@@ -132,6 +132,19 @@ test('past max_size the oldest at info go first, and their group keeps its count
   expect(sizes[0] + sizes[1]).toBeLessThan(16 * 2 ** 20 * 1.1);
 });
 
+test('the journal keeps within a small store, however much goes through it', async () => {
+  const sidecar = await launch({ storage: { max_size: '16MiB' } });
+  await sidecar.send(inWorkflows(5000, ['a wait_for b']));
+  let most = 0;
+  for (let round = 0; round < 40; round++) {
+    await sidecar.send(inWorkflows(2500, ['a complete'], `${round} ${'-'.repeat(200)}`));
+    await sidecar.wait(250);
+    most = Math.max(most, await sidecar.metric('tangle_storage_bytes'));
+  }
+  expect(most).toBeLessThan(8 * 2 ** 20);
+  expect((await (await sidecar.crash()).get('/v1/stats')).graph_edges).toBe(5000);
+});
+
 test('a deadlock whose workflow has been forgotten can be dismissed, and one that is followed cannot', async () => {
   const hook = await httpPeer();
   const before = await launch({ ...AT_ONCE, resolvers: [{ type: 'escalate', url: hook.url }] });

@@ -1,5 +1,5 @@
 # Every key is optional, and is shown with its default. What is commented out is an example.
-# A value may hold ${env:NAME} or ${env:NAME:-default}. See docs/configuration.md.
+# A value may hold ${env:NAME}, ${env:NAME:-default} or ${file:PATH}. See docs/configuration.md.
 # Generated from src/config/schema.ts by "npm run example-config".
 
 receivers:
@@ -8,15 +8,31 @@ receivers:
       # OTLP/gRPC.
       grpc:
         endpoint: 127.0.0.1:4317
+        # With client_ca_file, callers must show a certificate too.
+        # tls:
+        #   cert_file: tls.crt
+        #   key_file: tls.key
+        #   client_ca_file: ca.crt
       # OTLP/HTTP, in protobuf or JSON.
       http:
         endpoint: 127.0.0.1:4318
-
+        # With client_ca_file, callers must show a certificate too.
+        # tls:
+        #   cert_file: tls.crt
+        #   key_file: tls.key
+        #   client_ca_file: ca.crt
 # The REST API, /metrics and health checks.
 admin:
   endpoint: 127.0.0.1:8090
+  # With client_ca_file, callers must show a certificate too.
+  # tls:
+  #   cert_file: tls.crt
+  #   key_file: tls.key
+  #   client_ca_file: ca.crt
+  # With no token and no TLS, the names besides localhost under which a browser may use it.
+  allowed_hosts: []
 
-# Bearer tokens for senders and for operators. Beyond loopback, set token or write "auth: none".
+# Bearer tokens for senders and operators, or token_file and admin_token_file. See docs/access.md.
 # auth:
 #   token: ${env:TANGLE_TOKEN}
 #   admin_token: ${env:TANGLE_ADMIN_TOKEN}

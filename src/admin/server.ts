@@ -1,12 +1,15 @@
-import Fastify, { type FastifyError } from 'fastify';
+import type { FastifyError, FastifyInstance } from 'fastify';
 import type { Logger } from 'pino';
 import type { Config } from '../config/schema.ts';
 import { DEFAULT_RETRY_AFTER_SECONDS, REFUSALS } from '../otlp/outcome.ts';
-import { type Listener, listen, SERVER_OPTIONS } from '../receiver/listener.ts';
-import { accessOf, type Privilege } from './access.ts';
+import { isFromOtherOrigin, isNavigation, OTHER_ORIGIN } from '../receiver/browser.ts';
+import { createHttpServer } from '../receiver/http-server.ts';
+import type { Listener, ListenerOptions } from '../receiver/listener.ts';
+import type { Access, Privilege } from './access.ts';
 import { type ActionRouteOptions, addActionRoutes } from './action-routes.ts';
 import { ApiError } from './errors.ts';
 import { addEventRoutes, type EventRouteOptions } from './event-routes.ts';
+import { addJsonBodies } from './json-body.ts';
 import { addQueryRoutes, type QueryRouteOptions } from './query-routes.ts';
 
 export interface AdminOptions extends EventRouteOptions, QueryRouteOptions, ActionRouteOptions {
@@ -15,17 +18,38 @@ export interface AdminOptions extends EventRouteOptions, QueryRouteOptions, Acti
   isReady: () => boolean;
 }
 
-export function startAdmin(options: AdminOptions): Promise<Listener> {
-  const { config, metrics, log, isReady } = options;
-  const { endpoint } = config.admin;
-  const app = Fastify({ ...SERVER_OPTIONS, bodyLimit: config.limits.request });
-  // A web page may post plain text to any address without asking first. It cannot post JSON.
-  app.removeContentTypeParser('text/plain');
+function addMetricsRoute(app: FastifyInstance, { metrics }: AdminOptions): void {
+  app.get('/metrics', async (_request, reply) =>
+    reply.type(metrics.contentType).send(await metrics.render()),
+  );
+}
+
+const ROUTES: Record<Privilege, (app: FastifyInstance, options: AdminOptions) => void> = {
+  scrape: addMetricsRoute,
+  send: addEventRoutes,
+  read: addQueryRoutes,
+  act: addActionRoutes,
+};
+
+/** @param access gives the rules that hold at the moment */
+export function startAdmin(
+  options: AdminOptions,
+  listening: ListenerOptions,
+  access: () => Access,
+): Promise<Listener> {
+  const { pool, log, isReady } = options;
+  // Probes and Prometheus have no certificate, so the handshake lets everyone in and the API checks.
+  const { app, listen } = createHttpServer(listening, { rejectUnauthorized: false });
+  app.addHook('onRequest', async ({ raw }) => {
+    if (isFromOtherOrigin(raw) && !isNavigation(raw)) throw new ApiError(OTHER_ORIGIN);
+  });
   app.setNotFoundHandler((_request, reply) => reply.code(404).send({ error: 'no such endpoint' }));
   app.setErrorHandler((error: FastifyError, _request, reply) => {
     const { statusCode, message } = error;
     if (statusCode === undefined) log.error({ err: error }, 'a request failed');
     if (statusCode === REFUSALS.unavailable.http) reply.header('retry-after', DEFAULT_RETRY_AFTER_SECONDS);
+    // Fastify would hang up on a refused body, and its sender would get a broken pipe in place of the answer.
+    reply.removeHeader('connection');
     return reply
       .code(statusCode ?? 500)
       .send({ error: statusCode === undefined ? 'internal error' : message });
@@ -35,20 +59,16 @@ export function startAdmin(options: AdminOptions): Promise<Listener> {
   app.get('/readyz', (_request, reply) =>
     isReady() ? { status: 'ok' } : reply.code(503).send({ status: 'not ready' }),
   );
-  app.get('/metrics', async (_request, reply) =>
-    reply.type(metrics.contentType).send(await metrics.render()),
-  );
-
-  const access = accessOf(config);
-  const routes = { send: addEventRoutes, read: addQueryRoutes, act: addActionRoutes };
-  for (const privilege of Object.keys(routes) as Privilege[]) {
+  for (const privilege of Object.keys(ROUTES) as Privilege[]) {
     app.register(async (api) => {
-      api.addHook('onRequest', async ({ headers }) => {
-        const refusal = access[privilege](headers);
+      api.addHook('onRequest', async ({ raw }) => {
+        const refusal = access()[privilege](raw);
         if (refusal) throw new ApiError(refusal);
       });
-      routes[privilege](api, options);
+      // Only here, so that a caller who is not let in can take none of the budget.
+      addJsonBodies(api, listening.budget, () => pool.noteBacklog());
+      ROUTES[privilege](api, options);
     });
   }
-  return listen(app, endpoint);
+  return listen();
 }

@@ -4,9 +4,8 @@ import { parseJson } from '../dialects/content/product.ts';
 import type { Clock } from '../support/clock.ts';
 import { type Answer, acknowledgement, type Request } from './protocol.ts';
 
-const MAX_STREAMS = 10_000;
 const MAX_PENDING = 50_000;
-/** A client with this much unread is cut off. It gets what is still wanted when it comes back. */
+/** With this much unread among all clients, those that are behind are cut off. Each gets what is still wanted when it comes back. */
 const MAX_UNREAD_BYTES = 16 * 2 ** 20;
 /** A stream that has answered no ping for this long is dead. */
 const SILENCE_MS = 60_000;
@@ -34,8 +33,9 @@ export interface RequestOptions {
 export class Channel {
   streamCount = 0;
   overflows = 0;
+  isClosed = false;
   private pendingCount = 0;
-  private isClosed = false;
+  private unreadBytes = 0;
   private readonly peers = new Map<string, Peer>();
   private readonly clock: Clock;
   private readonly onAlive: (client: string) => void;
@@ -43,10 +43,6 @@ export class Channel {
   constructor(clock: Clock, onAlive: Channel['onAlive']) {
     this.clock = clock;
     this.onAlive = onAlive;
-  }
-
-  get isFull(): boolean {
-    return this.isClosed || this.streamCount >= MAX_STREAMS;
   }
 
   attach(client: string, stream: WebSocket): void {
@@ -66,9 +62,9 @@ export class Channel {
       this.streamCount--;
       peer.streams.delete(stream);
       this.tidy(client, peer);
-      resend(peer);
+      this.resend(peer);
     });
-    resend(peer);
+    this.resend(peer);
   }
 
   /** Sends it under one id, and again after each reconnect, until it is acknowledged or its time is up. */
@@ -103,7 +99,7 @@ export class Channel {
     signal?.addEventListener('abort', withdraw);
     peer.pending.set(id, pending);
     this.pendingCount++;
-    send(peer, pending);
+    this.send(peer, pending);
     return promise;
   }
 
@@ -119,11 +115,36 @@ export class Channel {
 
   close(): void {
     this.isClosed = true;
-    for (const { streams, pending } of this.peers.values()) {
-      pending.forEach(giveUp);
-      // A closing handshake would let a frozen client hold up our shutdown.
-      for (const stream of streams.keys()) stream.terminate();
+    for (const { pending } of this.peers.values()) pending.forEach(giveUp);
+    this.disconnectAll();
+  }
+
+  /** Clients come back by themselves, if they are still let in. */
+  disconnectAll(): void {
+    // A closing handshake would let a frozen client hold us up.
+    for (const { streams } of this.peers.values()) for (const stream of streams.keys()) stream.terminate();
+  }
+
+  private resend(peer: Peer): void {
+    for (const pending of peer.pending.values()) if (!pending.isWithdrawn) this.send(peer, pending);
+  }
+
+  private send({ streams }: Peer, pending: Pending): void {
+    const newest = [...streams.keys()].at(-1);
+    if (newest === undefined) return;
+    pending.isSent = true;
+    if (this.unreadBytes > MAX_UNREAD_BYTES && newest.bufferedAmount > 0) {
+      newest.terminate();
+      return;
     }
+    const before = newest.bufferedAmount;
+    let waiting = 0;
+    newest.send(pending.text, () => {
+      this.unreadBytes -= waiting;
+    });
+    // Only what the system would not take at once is ours to hold.
+    waiting = newest.bufferedAmount - before;
+    this.unreadBytes += waiting;
   }
 
   private peerOf(client: string): Peer {
@@ -139,15 +160,3 @@ export class Channel {
 
 const giveUp = ({ isSent, settle }: Pending): void =>
   settle({ outcome: isSent ? 'timed_out' : 'not_connected' });
-
-function resend(peer: Peer): void {
-  for (const pending of peer.pending.values()) if (!pending.isWithdrawn) send(peer, pending);
-}
-
-function send({ streams }: Peer, pending: Pending): void {
-  const newest = [...streams.keys()].at(-1);
-  if (newest === undefined) return;
-  pending.isSent = true;
-  if (newest.bufferedAmount > MAX_UNREAD_BYTES) newest.terminate();
-  else newest.send(pending.text);
-}

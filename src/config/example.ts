@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { configSchema } from './schema.ts';
 
 const HEADER = `# Every key is optional, and is shown with its default. What is commented out is an example.
-# A value may hold \${env:NAME} or \${env:NAME:-default}. See docs/configuration.md.
+# A value may hold \${env:NAME}, \${env:NAME:-default} or \${file:PATH}. See docs/configuration.md.
 # Generated from src/config/schema.ts by "npm run example-config".`;
 
 /** The text of config.example.yaml. */

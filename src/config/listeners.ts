@@ -1,6 +1,17 @@
 import type { z } from 'zod';
 import { type Address, addressOf, isLoopback } from '../support/address.ts';
+import { type Auth, tokensOf } from './auth.ts';
 import type { Config } from './schema.ts';
+import type { Tls } from './tls.ts';
+
+export interface ListenerConfig {
+  endpoint: Address;
+  tls?: Tls | undefined;
+}
+
+/** Beyond loopback, that takes a token, client certificates, or a word that none is wanted. */
+export const mayServe = ({ endpoint, tls }: ListenerConfig, auth: Auth): boolean =>
+  isLoopback(endpoint.host) || auth === 'none' || tokensOf(auth).token !== undefined || tls?.ca !== undefined;
 
 function hears({ host, port }: Address, other: Address): boolean {
   if (port === 0 || other.port !== port) return false;
@@ -20,12 +31,12 @@ export function checkListeners(
   const refuse = (key: string, message: string): void =>
     context.addIssue({ code: 'custom', path: key.split('.'), message });
   const backend = exporters?.otlp && addressOf(exporters.otlp.endpoint);
-  const isGuarded = auth === 'none' || auth?.token !== undefined;
   const taken = new Map([['admin.endpoint', admin.endpoint]]);
-  for (const [protocol, { endpoint }] of Object.entries(receivers.otlp.protocols)) {
+  for (const [protocol, receiver] of Object.entries(receivers.otlp.protocols)) {
+    const { endpoint } = receiver;
     const key = `receivers.otlp.protocols.${protocol}.endpoint`;
-    if (!isGuarded && !isLoopback(endpoint.host))
-      refuse(key, 'beyond loopback, set auth.token, or "auth: none"');
+    if (!mayServe(receiver, auth))
+      refuse(key, 'beyond loopback, set auth.token, tls.client_ca_file or "auth: none"');
     if (backend && hears(endpoint, backend))
       refuse('exporters.otlp.endpoint', 'this is our own receiver, so spans would go round for ever');
     for (const [otherKey, other] of taken) {

@@ -1,25 +1,25 @@
-import { readFileSync } from 'node:fs';
-import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml';
+import { dirname } from 'node:path';
+import { type Document, isMap, isNode, isScalar, LineCounter, type Pair, parseDocument } from 'yaml';
 import type { z } from 'zod';
+import { FileError, readText } from './files.ts';
+import { type Environment, expand, type Path, type Problem } from './references.ts';
 import { type Config, configSchema } from './schema.ts';
-
-type Path = readonly PropertyKey[];
-type Environment = Record<string, string | undefined>;
-
-interface Problem {
-  path: Path;
-  message: string;
-}
 
 /** Its message has a line for each mistake. It quotes no value, since any may be a secret. */
 export class ConfigError extends Error {}
 
-const REFERENCE = /\$\$|\$\{env:([A-Za-z_]\w*)(?::-([^}]*))?\}|\$\{/g;
+const UNKNOWN_KEY = 'unknown key';
+const PLAIN_NAME = /^[a-z_.-]{1,32}$/i;
 
 export function loadConfig(file: string | undefined, environment: Environment = process.env): Config {
-  return parseConfig(file === undefined ? '' : readText(file), file, environment);
+  try {
+    return parseConfig(file === undefined ? '' : readText(file), file, environment);
+  } catch (error) {
+    throw error instanceof FileError ? new ConfigError(`${file}: ${error.message}`) : error;
+  }
 }
 
+/** @param name the file that the source is from. Relative paths begin at its directory. */
 export function parseConfig(source: string, name = 'config', environment: Environment = {}): Config {
   const lines = new LineCounter();
   const document = parseDocument(source, {
@@ -36,7 +36,8 @@ export function parseConfig(source: string, name = 'config', environment: Enviro
     );
 
   const problems: Problem[] = [];
-  const input = expand(toValue(document, name), [], environment, problems) ?? {};
+  const input =
+    expand(toValue(document, name), [], { environment, directory: dirname(name) }, problems) ?? {};
   const result = configSchema.safeParse(input, { reportInput: true });
   if (result.success && problems.length === 0) return result.data;
   const unexpanded = new Set(problems.map(({ path }) => keyOf(path)));
@@ -47,56 +48,29 @@ export function parseConfig(source: string, name = 'config', environment: Enviro
   throw new ConfigError(
     located
       .sort((a, b) => a.offset - b.offset)
-      .map(({ path, message, offset }) => `${at(offset)}: ${keyOf(path) || 'the file'}: ${message}`)
+      .map((problem) => {
+        const key = keyOf(withoutSecrets(document, problem)) || 'the file';
+        return `${at(problem.offset)}: ${key}: ${problem.message}`;
+      })
       .join('\n'),
   );
-}
-
-function readText(file: string): string {
-  try {
-    // The parser takes a bare CR for text, and so a file that opens with a comment for nothing else.
-    return new TextDecoder('utf-8', { fatal: true }).decode(readFileSync(file)).replace(/\r\n?/g, '\n');
-  } catch (error) {
-    throw new ConfigError(
-      `${file}: ${error instanceof TypeError ? 'not UTF-8 text' : (error as Error).message}`,
-    );
-  }
 }
 
 function toValue(document: Document, name: string): unknown {
   try {
     return document.toJS();
-  } catch (error) {
-    throw new ConfigError(`${name}: not valid YAML: ${(error as Error).message}`);
-  }
-}
-
-/** Fills in environment variables after parsing, so that none can add keys. A key with no value is left out. */
-function expand(value: unknown, path: Path, environment: Environment, problems: Problem[]): unknown {
-  if (Array.isArray(value))
-    return value.map((item, at) => expand(item, [...path, at], environment, problems));
-  if (typeof value === 'object' && value !== null) {
-    return Object.fromEntries(
-      Object.entries(value).map(([key, item]) => [key, expand(item, [...path, key], environment, problems)]),
+  } catch {
+    // The parser's own message has the alias, which may be a secret that begins with a star.
+    throw new ConfigError(
+      `${name}: not valid YAML: an alias or merge cannot be resolved; quote a value that begins with *`,
     );
   }
-  if (typeof value !== 'string') return value ?? undefined;
-  return value.replace(REFERENCE, (match, variable: string | undefined, fallback: string | undefined) => {
-    if (match === '$$') return '$';
-    const found =
-      variable && (fallback === undefined ? environment[variable] : environment[variable] || fallback);
-    if (variable === undefined)
-      problems.push({ path, message: 'write ${env:NAME} or ${env:NAME:-default}, or $$ for a $' });
-    else if (found === undefined)
-      problems.push({ path, message: `the environment variable ${variable} is not set` });
-    return found ?? '';
-  });
 }
 
 function problemsOf(issue: z.core.$ZodIssue): Problem[] {
   const { path } = issue;
   if (issue.code === 'unrecognized_keys')
-    return issue.keys.map((key) => ({ path: [...path, key], message: 'unknown key' }));
+    return issue.keys.map((key) => ({ path: [...path, key], message: UNKNOWN_KEY }));
   if (issue.code === 'invalid_union' && typeof issue.input === 'object') {
     // Of the alternatives, the one that is a mapping has the most to say about a mapping.
     const inner = issue.errors
@@ -112,17 +86,29 @@ function problemsOf(issue: z.core.$ZodIssue): Problem[] {
   ];
 }
 
+/** A slip makes a key of a secret: `{ token:hush }`, `{ token: hu,sh }`. Such a key is no plain name, or has no value. */
+function withoutSecrets(document: Document, { path, message }: Problem): Path {
+  const shown = path.map((part) => (typeof part === 'number' || PLAIN_NAME.test(String(part)) ? part : '…'));
+  const isUsersOwn = message === UNKNOWN_KEY || path.at(-2) === 'headers';
+  const written = pairAt(document, path)?.value;
+  const hasValue = isScalar(written) ? written.value !== null : isNode(written);
+  return isUsersOwn && !hasValue ? shown.with(-1, '…') : shown;
+}
+
 const keyOf = (path: Path): string =>
   path
     .map((part, at) => (typeof part === 'number' ? `[${part}]` : `${at > 0 ? '.' : ''}${String(part)}`))
     .join('');
 
+function pairAt(document: Document, path: Path): Pair | undefined {
+  const parent = document.getIn(path.slice(0, -1), true);
+  if (!isMap(parent)) return undefined;
+  return parent.items.find(({ key }) => isScalar(key) && String(key.value) === path.at(-1));
+}
+
 /** Where the key is written, or else the nearest one above it that is. */
 function offsetOf(document: Document, path: Path): number {
   if (path.length === 0) return 0;
-  const parent = document.getIn(path.slice(0, -1), true);
-  const node = isMap(parent)
-    ? parent.items.find(({ key }) => isScalar(key) && String(key.value) === path.at(-1))?.key
-    : document.getIn(path, true);
+  const node = pairAt(document, path)?.key ?? document.getIn(path, true);
   return (isNode(node) ? node.range?.[0] : undefined) ?? offsetOf(document, path.slice(0, -1));
 }

@@ -2,15 +2,23 @@
 import { z } from 'zod';
 import { DETECTION_TYPES, SEVERITIES } from '../detect/finding.ts';
 import { ATTRIBUTE_NAMES } from '../dialects/registry.ts';
+import { auth } from './auth.ts';
+import { type ExporterConfig, exporter } from './exporter.ts';
 import { checkListeners } from './listeners.ts';
 import { resolver } from './resolvers.ts';
+import { listenerTls } from './tls.ts';
 import * as value from './values.ts';
 
 const section = <Shape extends z.ZodRawShape>(shape: Shape) =>
   z.strictObject(shape).prefault({} as z.input<z.ZodObject<Shape, z.core.$strict>>);
 
-const listener = (endpoint: string, description: string) =>
-  section({ endpoint: value.listenAddress.prefault(endpoint) }).describe(description);
+const listening = (endpoint: string) => ({
+  endpoint: value.listenAddress.prefault(endpoint),
+  tls: listenerTls.optional().meta({
+    description: 'With client_ca_file, callers must show a certificate too.',
+    example: { cert_file: 'tls.crt', key_file: 'tls.key', client_ca_file: 'ca.crt' },
+  }),
+});
 
 const rule = z
   .strictObject({
@@ -26,22 +34,6 @@ const rule = z
     resolvers: z.array(resolver).optional(),
   })
   .refine(({ severity, resolvers }) => severity ?? resolvers, 'needs a severity, resolvers or both');
-
-const tokens = z
-  .strictObject({ token: value.headerValue.optional(), admin_token: value.headerValue.optional() })
-  .refine(({ token, admin_token }) => token ?? admin_token, 'expected none, or a token')
-  .refine(({ token, admin_token }) => token === undefined || token !== admin_token, {
-    path: ['admin_token'],
-    error: 'must differ from token, which applications hold',
-  });
-
-const exporter = z.strictObject({
-  endpoint: value.backendUrl,
-  protocol: z.enum(['http/protobuf', 'grpc']).prefault('http/protobuf'),
-  forward: value.flag,
-  compression: z.enum(['none', 'gzip']).prefault('none'),
-  headers: value.headers,
-});
 
 const detectors = section({
   workers: value
@@ -93,22 +85,23 @@ const shape = z.strictObject({
   receivers: section({
     otlp: section({
       protocols: section({
-        grpc: listener('127.0.0.1:4317', 'OTLP/gRPC.'),
-        http: listener('127.0.0.1:4318', 'OTLP/HTTP, in protobuf or JSON.'),
+        grpc: section(listening('127.0.0.1:4317')).describe('OTLP/gRPC.'),
+        http: section(listening('127.0.0.1:4318')).describe('OTLP/HTTP, in protobuf or JSON.'),
       }),
     }),
   }),
-  admin: listener('127.0.0.1:8090', 'The REST API, /metrics and health checks.'),
-  auth: z
-    .union([z.literal('none'), tokens], {
-      error: 'expected none, or a token',
-    })
-    .optional()
-    .meta({
-      description:
-        'Bearer tokens for senders and for operators. Beyond loopback, set token or write "auth: none".',
-      example: { token: '${env:TANGLE_TOKEN}', admin_token: '${env:TANGLE_ADMIN_TOKEN}' },
-    }),
+  admin: section({
+    ...listening('127.0.0.1:8090'),
+    allowed_hosts: z
+      .array(value.hostName)
+      .prefault([])
+      .describe('With no token and no TLS, the names besides localhost under which a browser may use it.'),
+  }).describe('The REST API, /metrics and health checks.'),
+  auth: auth.optional().meta({
+    description:
+      'Bearer tokens for senders and operators, or token_file and admin_token_file. See docs/access.md.',
+    example: { token: '${env:TANGLE_TOKEN}', admin_token: '${env:TANGLE_ADMIN_TOKEN}' },
+  }),
   storage: section({
     directory: value.text
       .prefault('./tangle-data')
@@ -193,6 +186,6 @@ const shape = z.strictObject({
 
 export type Config = z.output<typeof shape>;
 export type Rule = Config['rules'][number];
-export type ExporterConfig = z.output<typeof exporter>;
+export type { ExporterConfig };
 
 export const configSchema = shape.superRefine(checkListeners, { when: ({ issues }) => issues.length === 0 });

@@ -1,6 +1,6 @@
 // The kinds of value that a configuration holds. Each also reads the text that an environment variable gives.
 import { z } from 'zod';
-import { isLoopback, parseAddress } from '../support/address.ts';
+import { parseAddress } from '../support/address.ts';
 
 const DURATION_UNITS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 const SIZE_UNITS = { b: 1, kb: 1e3, mb: 1e6, gb: 1e9, kib: 2 ** 10, mib: 2 ** 20, gib: 2 ** 30 };
@@ -61,13 +61,19 @@ export const flag = parsed('true or false', (text) =>
 
 export const text = parsed('some text', (value) => value || undefined);
 
+export const PRINTABLE = /^[ -~]+$/;
+
 export const headerValue = parsed('printable ASCII text', (value) =>
-  /^[ -~]+$/.test(value) ? value : undefined,
+  PRINTABLE.test(value) ? value : undefined,
 );
 
 export const headers = z.record(z.string().regex(/^[\w.-]+$/), headerValue).prefault({});
 
 export const listenAddress = parsed('host:port, such as 127.0.0.1:4318', parseAddress);
+
+export const hostName = parsed('a host name with no scheme or port, such as tangle.example.com', (value) =>
+  /^[\w.-]+$/.test(value) ? value.toLowerCase() : undefined,
+);
 
 function httpUrl(value: string): URL | undefined {
   const url = URL.parse(value);
@@ -76,12 +82,13 @@ function httpUrl(value: string): URL | undefined {
 
 export const webUrl = parsed('an http:// or https:// URL with no user name or password', httpUrl);
 
-/** With no scheme, anything but loopback is reached over TLS. */
-export const backendUrl = parsed(
+/** With no scheme, it is read as https. */
+export const backendAddress = parsed(
   'host:port, or an http:// or https:// URL with no user name or password',
   (value) => {
-    const address = parseAddress(value);
-    return httpUrl(address ? `${isLoopback(address.host) ? 'http' : 'https'}://${value}` : value);
+    const hasScheme = parseAddress(value) === undefined;
+    const url = httpUrl(hasScheme ? value : `https://${value}`);
+    return url && { url, hasScheme };
   },
 );
 

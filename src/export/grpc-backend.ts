@@ -1,4 +1,7 @@
+import { isIP } from 'node:net';
+import { checkServerIdentity } from 'node:tls';
 import {
+  type ChannelCredentials,
   Client,
   compressionAlgorithms,
   credentials,
@@ -7,6 +10,7 @@ import {
   status,
 } from '@grpc/grpc-js';
 import type { ExporterConfig } from '../config/schema.ts';
+import type { Tls } from '../config/tls.ts';
 import { asIs, retryAfterOf } from '../otlp/grpc.ts';
 import { decodeAcceptance, type Refusal, refusalKindOf } from '../otlp/outcome.ts';
 import { exportPath } from '../otlp/schema.ts';
@@ -26,10 +30,18 @@ const RETRYABLE = new Set([
 /** By default gRPC waits up to two minutes to reconnect, and fails every call until then. */
 const RECONNECT_MS = { 'grpc.initial_reconnect_backoff_ms': 200, 'grpc.max_reconnect_backoff_ms': 2000 };
 
-export function createGrpcBackend({ endpoint, headers, compression }: ExporterConfig): Backend {
-  const security = endpoint.protocol === 'https:' ? credentials.createSsl() : credentials.createInsecure();
-  const client = new Client(`dns:${formatAddress(addressOf(endpoint))}`, security, {
+export function createGrpcBackend({ endpoint, headers, compression, tls }: ExporterConfig): Backend {
+  const address = addressOf(endpoint);
+  const isSecure = endpoint.protocol === 'https:';
+  const security = isSecure ? credentialsOf(address.host, tls) : credentials.createInsecure();
+  const client = new Client(`dns:${formatAddress(address)}`, security, {
     ...RECONNECT_MS,
+    // gRPC would give the address as the TLS server name, which Node refuses to send.
+    ...(isSecure &&
+      isIP(address.host) !== 0 && {
+        'grpc.ssl_target_name_override': 'unnamed.invalid',
+        'grpc.default_authority': formatAddress(address),
+      }),
     'grpc.enable_channelz': 0,
     'grpc.service_config_disable_resolution': 1,
     'grpc.default_compression_algorithm': compressionAlgorithms[compression === 'gzip' ? 'gzip' : 'identity'],
@@ -53,6 +65,13 @@ export function createGrpcBackend({ endpoint, headers, compression }: ExporterCo
       }),
     close: async () => client.close(),
   };
+}
+
+function credentialsOf(host: string, { ca, key, cert }: Tls = {}): ChannelCredentials {
+  const bytesOf = (pem: string | undefined): Buffer | null => (pem === undefined ? null : Buffer.from(pem));
+  return credentials.createSsl(bytesOf(ca?.join('\n')), bytesOf(key), bytesOf(cert), {
+    checkServerIdentity: (_name, certificate) => checkServerIdentity(host, certificate),
+  });
 }
 
 function refusalOf({ code, details, metadata }: ServiceError): Refusal {

@@ -18,8 +18,8 @@ const CONNECTIONS = 64;
 const RETRYABLE = new Set([429, 502, 503, 504]);
 const compress = promisify(gzip);
 
-export function createHttpBackend({ endpoint, headers, compression }: ExporterConfig): Backend {
-  const client = new HttpClient(endpoint, CONNECTIONS, BACKEND_TIMEOUT_MS);
+export function createHttpBackend({ endpoint, headers, compression, tls }: ExporterConfig): Backend {
+  const client = new HttpClient(endpoint, CONNECTIONS, BACKEND_TIMEOUT_MS, tls);
   const base = endpoint.pathname.replace(/(?:\/v1\/traces)?\/*$/, '');
   return {
     async send({ signal, protobuf, original }) {

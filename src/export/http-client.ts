@@ -1,4 +1,5 @@
 import type { Pool } from 'undici';
+import type { Tls } from '../config/tls.ts';
 import { VERSION } from '../support/version.ts';
 
 const MAX_RESPONSE_BYTES = 4 * 2 ** 20;
@@ -15,11 +16,15 @@ export class HttpClient {
   // Loaded only when there is somewhere to send to: it is a large share of start-up time and memory.
   private readonly pool: Promise<Pool>;
 
-  constructor(url: URL, connections: number, timeoutMs: number) {
-    const timeouts = { headersTimeout: timeoutMs, bodyTimeout: timeoutMs };
-    this.pool = import('undici').then(
-      ({ Pool }) => new Pool(url.origin, { connections, maxResponseSize: MAX_RESPONSE_BYTES, ...timeouts }),
-    );
+  constructor(url: URL, connections: number, timeoutMs: number, tls?: Tls) {
+    const options = {
+      connections,
+      connect: tls,
+      maxResponseSize: MAX_RESPONSE_BYTES,
+      headersTimeout: timeoutMs,
+      bodyTimeout: timeoutMs,
+    };
+    this.pool = import('undici').then(({ Pool }) => new Pool(url.origin, options));
   }
 
   async post(path: string, headers: Record<string, string>, body: Buffer | string): Promise<HttpReply> {

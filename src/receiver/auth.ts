@@ -1,5 +1,4 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
-import type { Config } from '../config/schema.ts';
 import type { Refusal } from '../otlp/outcome.ts';
 
 export const UNAUTHENTICATED: Refusal = {
@@ -12,9 +11,6 @@ export type Guard = (authorization: unknown) => boolean;
 
 // Hashes are compared, since they are all of one length.
 const hashOf = (token: string): Buffer => createHash('sha256').update(token).digest();
-
-export const tokensOf = (auth: Config['auth']): Exclude<Config['auth'], string | undefined> =>
-  typeof auth === 'object' ? auth : {};
 
 /** With no token, it lets everyone in. */
 export function createGuard(wanted: string | undefined): Guard {

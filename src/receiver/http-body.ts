@@ -1,18 +1,6 @@
 import type { IncomingMessage } from 'node:http';
-import { promisify } from 'node:util';
-import { gunzip, inflate } from 'node:zlib';
 import type { Refusal } from '../otlp/outcome.ts';
-import { joined, lengthOf } from '../support/chunks.ts';
-
-// OTLP's "deflate" is the zlib format, as in HTTP.
-const DECOMPRESSORS = new Map([
-  ['gzip', promisify(gunzip)],
-  ['deflate', promisify(inflate)],
-  ['zlib', promisify(inflate)],
-]);
-/** Output comes in pieces of about this many times the input, since each piece costs a trip to a thread. */
-const EXPECTED_RATIO = 8;
-const PIECE_BYTES = { least: 2 ** 14, most: 2 ** 20 };
+import { DECOMPRESSORS, decompress, type Reading, readBody, tooLarge } from './body.ts';
 
 export interface Body {
   kind: 'body';
@@ -22,47 +10,16 @@ export interface Body {
 }
 
 /** The limit holds both before and after decompression. */
-export async function readBody(request: IncomingMessage, maxBytes: number): Promise<Body | Refusal> {
-  const tooLarge: Refusal = { kind: 'too_large', message: `the request is larger than ${maxBytes} bytes` };
+export async function readHttpBody(request: IncomingMessage, reading: Reading): Promise<Body | Refusal> {
   const stated = request.headers['content-encoding']?.toLowerCase() || 'identity';
-  const decompress = DECOMPRESSORS.get(stated);
-  if (!decompress && stated !== 'identity') {
+  const contentEncoding = stated === 'identity' ? undefined : stated;
+  if (contentEncoding && !DECOMPRESSORS.has(contentEncoding)) {
     return { kind: 'unsupported', message: 'Content-Encoding must be gzip, deflate or identity' };
   }
-  if (Number(request.headers['content-length']) > maxBytes) return tooLarge;
-  const sent = await gather(request, maxBytes);
-  if (sent === 'too_large') return tooLarge;
-  if (sent === 'cut_off') return { kind: 'invalid', message: 'the request was cut off' };
-  if (!decompress) return { kind: 'body', sent, decompressed: sent, contentEncoding: undefined };
-  try {
-    const chunkSize = Math.min(
-      Math.max(EXPECTED_RATIO * lengthOf(sent), PIECE_BYTES.least),
-      PIECE_BYTES.most,
-    );
-    const decompressed = [await decompress(joined(sent), { maxOutputLength: maxBytes, chunkSize })];
-    return { kind: 'body', sent, decompressed, contentEncoding: stated };
-  } catch (error) {
-    return error instanceof RangeError
-      ? tooLarge
-      : { kind: 'invalid', message: `the body is not valid ${stated}` };
-  }
-}
-
-/** Counts as it reads, since exporters send chunked bodies. Past the limit, the rest is read and thrown away. */
-function gather(request: IncomingMessage, maxBytes: number): Promise<Buffer[] | 'too_large' | 'cut_off'> {
-  return new Promise((settle) => {
-    const chunks: Buffer[] = [];
-    let bytes = 0;
-    request
-      .on('data', (chunk: Buffer) => {
-        bytes += chunk.length;
-        if (bytes <= maxBytes) chunks.push(chunk);
-        else {
-          chunks.length = 0;
-          settle('too_large');
-        }
-      })
-      .on('end', () => settle(chunks))
-      .on('error', () => settle('cut_off'));
-  });
+  const { budget } = reading;
+  if (Number(request.headers['content-length']) > budget.maxRequestBytes) return tooLarge(budget);
+  const sent = await readBody({ stream: request }, reading);
+  if (!Array.isArray(sent)) return sent;
+  const decompressed = contentEncoding ? await decompress(sent, contentEncoding, reading) : sent;
+  return Array.isArray(decompressed) ? { kind: 'body', sent, decompressed, contentEncoding } : decompressed;
 }

@@ -1,7 +1,4 @@
-import type { IncomingMessage } from 'node:http';
-import websocket from '@fastify/websocket';
-import Fastify, { type FastifyError, type FastifyReply, type FastifyRequest } from 'fastify';
-import type { Channel } from '../channel/channel.ts';
+import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify';
 import {
   CONTENT_TYPES,
   DEFAULT_RETRY_AFTER_SECONDS,
@@ -14,9 +11,12 @@ import {
   refusalKindOf,
 } from '../otlp/outcome.ts';
 import { SIGNALS, type Signal } from '../otlp/schema.ts';
-import { type Guard, UNAUTHENTICATED } from './auth.ts';
-import { readBody } from './http-body.ts';
-import { type Listener, listen, type ReceiverOptions, SERVER_OPTIONS } from './listener.ts';
+import { addActionStreams, type StreamOptions, shouldUpgradeCallback } from './action-streams.ts';
+import { UNAUTHENTICATED } from './auth.ts';
+import { foreignNameOf, isFromBrowser, isFromOtherOrigin, OTHER_ORIGIN } from './browser.ts';
+import { readHttpBody } from './http-body.ts';
+import { createHttpServer } from './http-server.ts';
+import type { Listener, ReceiverOptions } from './listener.ts';
 
 const ENCODINGS = new Map<string | undefined, Encoding>([
   [CONTENT_TYPES.protobuf, 'protobuf'],
@@ -32,28 +32,17 @@ const WRONG_PATH: Refusal = {
   message: `this is the OTLP/HTTP port: POST to ${SIGNALS.map((signal) => `/v1/${signal}`).join(', ')}`,
 };
 
-const ACTIONS_PATH = '/v1/actions';
-const CLIENT_ID = /^[\w-]{1,64}$/;
-const MAX_ACKNOWLEDGEMENT_BYTES = 64 * 1024;
-
-type StreamRoute = { Querystring: { client: string } };
-
-// Some exporters offer an upgrade to HTTP/2 with an ordinary POST, which must be served as it is.
-const shouldUpgradeCallback = ({ method, url }: IncomingMessage): boolean =>
-  method === 'GET' && url?.startsWith(ACTIONS_PATH) === true;
-
 const encodingOf = ({ headers }: FastifyRequest): Encoding | undefined =>
   ENCODINGS.get(headers['content-type']?.split(';', 1)[0]?.trim().toLowerCase());
 
 /** https://opentelemetry.io/docs/specs/otlp/#otlphttp */
-export async function startHttpReceiver(options: ReceiverOptions, channel: Channel): Promise<Listener> {
-  const app = Fastify({
-    ...SERVER_OPTIONS,
-    http: { shouldUpgradeCallback },
-    routerOptions: { ignoreDuplicateSlashes: true },
-  });
+export async function startHttpReceiver(options: StreamOptions): Promise<Listener> {
+  const { app, listen } = createHttpServer(
+    options,
+    { shouldUpgradeCallback },
+    { ignoreDuplicateSlashes: true },
+  );
   // Handlers read their own bodies, as bytes.
-  app.removeAllContentTypeParsers();
   app.addContentTypeParser('*', (_request, _body, done) => done(null));
   app.setNotFoundHandler((request, reply) => refuse(request, reply, WRONG_PATH));
   app.setErrorHandler(({ statusCode, message }: FastifyError, request, reply) =>
@@ -69,44 +58,29 @@ export async function startHttpReceiver(options: ReceiverOptions, channel: Chann
         .send(encodeAcceptance(outcome, signal, encoding));
     });
   }
-  await app.register(websocket, { options: { maxPayload: MAX_ACKNOWLEDGEMENT_BYTES } });
-  app.get<StreamRoute>(
-    ACTIONS_PATH,
-    {
-      websocket: true,
-      async onRequest(request, reply) {
-        const refusal = refusalOfStream(request, options.guard, channel);
-        if (refusal) await refuse(request, reply, refusal);
-      },
-    },
-    (stream, { query }) => channel.attach(query.client, stream),
-  );
-  return listen(app, options.endpoint);
+  await addActionStreams(app, options, refuse);
+  return listen();
 }
 
-function refusalOfStream(
-  { headers, query }: FastifyRequest<StreamRoute>,
-  guard: Guard,
-  channel: Channel,
-): Refusal | undefined {
-  if (!guard(headers.authorization)) return UNAUTHENTICATED;
-  // A browser lets any page open a WebSocket to any address, and always says which page it is.
-  if (headers.origin !== undefined) return { kind: 'forbidden', message: 'web pages may not take actions' };
-  if (typeof query.client !== 'string' || !CLIENT_ID.test(query.client))
-    return { kind: 'invalid', message: 'client must be 1 to 64 letters, digits, _ or -' };
-  return channel.isFull ? { kind: 'unavailable', message: 'too many clients are connected' } : undefined;
-}
+const isFromForeignPage = ({ raw }: FastifyRequest): boolean =>
+  isFromBrowser(raw) && (isFromOtherOrigin(raw) || foreignNameOf(raw) !== undefined);
 
 async function receive(signal: Signal, request: FastifyRequest, options: ReceiverOptions): Promise<Outcome> {
-  const { guard, intake, maxRequestBytes } = options;
+  const { guard, intake, budget } = options;
   const encoding = encodingOf(request);
   if (!guard(request.headers.authorization)) return intake.count(signal, UNAUTHENTICATED);
+  if (isFromForeignPage(request)) return intake.count(signal, OTHER_ORIGIN);
   if (request.method !== 'POST') return intake.count(signal, WRONG_METHOD);
   if (encoding === undefined) return intake.count(signal, WRONG_TYPE);
-  const body = await readBody(request.raw, maxRequestBytes);
-  if (body.kind !== 'body') return intake.count(signal, body);
-  const original = { chunks: body.sent, encoding, contentEncoding: body.contentEncoding };
-  return intake.admit({ signal, body: body.decompressed, original });
+  const claim = budget.open();
+  try {
+    const body = await readHttpBody(request.raw, { budget, claim });
+    if (body.kind !== 'body') return intake.count(signal, body);
+    const original = { chunks: body.sent, encoding, contentEncoding: body.contentEncoding };
+    return await intake.admit({ signal, body: body.decompressed, original });
+  } finally {
+    budget.release(claim);
+  }
 }
 
 function refuse(request: FastifyRequest, reply: FastifyReply, refusal: Refusal): FastifyReply {

@@ -1,11 +1,10 @@
 import type { Config } from '../config/schema.ts';
 import type { Sink } from '../detections/ledger.ts';
 import type { Backend } from '../export/backend.ts';
-import { createGrpcBackend } from '../export/grpc-backend.ts';
-import { createHttpBackend } from '../export/http-backend.ts';
 import { createLogSink } from '../export/log-sink.ts';
 import type { Metrics } from '../export/metrics.ts';
 import type { RetryOptions } from '../export/outbox.ts';
+import { RenewableBackend } from '../export/renewable-backend.ts';
 import { SpanSink } from '../export/span-sink.ts';
 import type { Surroundings } from './surroundings.ts';
 
@@ -13,7 +12,7 @@ import type { Surroundings } from './surroundings.ts';
 export interface Outputs {
   sinks: Sink[];
   backend: Backend | undefined;
-  /** Takes up the certificates of a configuration that has been read anew. */
+  /** Takes up the exporter's certificates and headers from a configuration that has been read anew. */
   reload(config: Config): void;
   /** Sends what is outstanding. */
   close(): Promise<void>;
@@ -37,13 +36,12 @@ export function retryOptionsOf(
 export function createOutputs(config: Config, metrics: Metrics, surroundings: Surroundings): Outputs {
   const { clock, log } = surroundings;
   const exporter = config.exporters?.otlp;
-  const backend =
-    exporter && (exporter.protocol === 'grpc' ? createGrpcBackend : createHttpBackend)(exporter);
+  const backend = exporter && new RenewableBackend(exporter);
   const spans = backend && new SpanSink(backend, clock, retryOptionsOf('otlp', metrics, surroundings));
   return {
     sinks: [metrics.sink, createLogSink(log), ...(spans ? [spans] : [])],
     backend,
-    reload() {},
+    reload: (next) => backend?.renew(next.exporters?.otlp),
     async close() {
       await spans?.drain();
       await backend?.close();

@@ -14,6 +14,7 @@ from ._events import EventLog
 from ._open_spans import OpenSpanProcessor
 from ._sender import Sender
 from ._streams import Streams
+from ._tls import TlsFiles
 from ._workflows import Agent, Workflows
 
 
@@ -22,6 +23,7 @@ class Settings:
     endpoint: str
     actions: str | None
     token: str | None
+    tls: TlsFiles
     service: str | None
     on_detection: OnDetection | None
     on_cancel: OnCancel | None
@@ -36,19 +38,30 @@ def _url_of(base: str, path: str) -> str:
     ).geturl()
 
 
+def _headers_of(token: str | None) -> dict[str, str]:
+    token = (token or "").strip()
+    # The HTTP libraries would quote it in their own errors, which we log.
+    if not (token.isascii() and token.isprintable()):
+        raise ValueError("token must be printable ASCII text")
+    return {"authorization": f"Bearer {token}"} if token else {}
+
+
 class Host:
     """The parts behind a monitor, put together for one process."""
 
     def __init__(self, settings: Settings, processors: list[OpenSpanProcessor]) -> None:
         self.pid = os.getpid()
         client_id = str(uuid.uuid4())
-        headers = {"authorization": f"Bearer {settings.token}"} if settings.token else {}
+        headers = _headers_of(settings.token)
         stream_url = _url_of(settings.actions or settings.endpoint, "/v1/actions").replace(
             "http", "ws", 1
         )
         service = {"service.name": settings.service} if settings.service else {}
+        events_url = _url_of(settings.endpoint, "/v1/traces")
+        # With no TLS to the sidecar, the variables are meant for another exporter.
+        stream_tls = settings.tls.context() if stream_url.startswith("wss:") else None
         self._processors = processors
-        self._sender = Sender(_url_of(settings.endpoint, "/v1/traces"), headers, self._restate)
+        self._sender = Sender(events_url, headers, settings.tls, self._restate)
         self.events = EventLog(
             Resource.create({"tangle.client.id": client_id, **service}), self._sender.send
         )
@@ -58,7 +71,11 @@ class Host:
             self.events, self.workflows, settings.on_detection, settings.on_cancel
         )
         self._streams = Streams(
-            f"{stream_url}?client={client_id}", headers, self._actions.answer, self._restate
+            f"{stream_url}?client={client_id}",
+            headers,
+            stream_tls,
+            self._actions.answer,
+            self._restate,
         )
         if settings.actions:
             self._streams.from_all()

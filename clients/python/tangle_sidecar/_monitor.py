@@ -13,6 +13,7 @@ from ._events import Attributes
 from ._host import Host, Settings
 from ._open_spans import OpenSpanProcessor
 from ._scopes import Scope, TaskScope, ThreadScope
+from ._tls import Path, TlsFiles
 from ._workflows import Agent
 
 
@@ -26,6 +27,10 @@ class TangleMonitor:
         actions: Behind a Collector, the sidecars' own OTLP/HTTP URL. Every address that its name
             resolves to is used.
         token: The sidecar's `auth.token`.
+        ca_file: For https://, whose certificates the sidecar may show. By default, from
+            OTEL_EXPORTER_OTLP_CERTIFICATE.
+        cert_file: The client certificate. By default, from OTEL_EXPORTER_OTLP_CLIENT_CERTIFICATE.
+        key_file: Its key. By default, from OTEL_EXPORTER_OTLP_CLIENT_KEY.
         service: By default, from OTEL_SERVICE_NAME.
         on_detection: Called by the `alert` resolver. If it is missing or raises, the chain moves on.
         on_cancel: Called for each agent that is cancelled. It must stop one that is in no decorated
@@ -38,6 +43,9 @@ class TangleMonitor:
         *,
         actions: str | None = None,
         token: str | None = None,
+        ca_file: Path | None = None,
+        cert_file: Path | None = None,
+        key_file: Path | None = None,
         service: str | None = None,
         on_detection: OnDetection | None = None,
         on_cancel: OnCancel | None = None,
@@ -46,6 +54,7 @@ class TangleMonitor:
             endpoint=endpoint,
             actions=actions,
             token=token,
+            tls=TlsFiles.of(ca_file, cert_file, key_file),
             service=service,
             on_detection=on_detection,
             on_cancel=on_cancel,

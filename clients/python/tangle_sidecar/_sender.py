@@ -13,6 +13,7 @@ from opentelemetry.sdk.trace.export import SpanExporter, SpanExportResult
 from opentelemetry.util.re import parse_env_headers
 
 from ._outage import Outage
+from ._tls import TlsFiles
 
 MAX_QUEUED = 8192
 MAX_RETRIED = 1024
@@ -32,12 +33,17 @@ class Sender:
     is down refuses requests that it has acted on.
     """
 
-    def __init__(self, url: str, headers: dict[str, str], on_gap: Callable[[], None]) -> None:
+    def __init__(
+        self, url: str, headers: dict[str, str], tls: TlsFiles, on_gap: Callable[[], None]
+    ) -> None:
         session = requests.Session()
         # A proxy for the internet is no way to a sidecar.
         session.trust_env = False
         self._exporter: SpanExporter = OTLPSpanExporter(
             url,
+            certificate_file=tls.ca,
+            client_certificate_file=tls.cert,
+            client_key_file=tls.key,
             headers=_blanked_headers() | headers,
             timeout=EXPORT_TIMEOUT_SECONDS,
             session=session,

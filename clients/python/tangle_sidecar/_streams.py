@@ -6,6 +6,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
 from random import Random
+from ssl import SSLContext
 
 from websockets.exceptions import ConnectionClosed, WebSocketException
 from websockets.sync.client import ClientConnection, connect
@@ -29,12 +30,14 @@ class Streams:
         self,
         url: str,
         headers: dict[str, str],
+        tls: SSLContext | None,
         answer: Callable[[Json], Future[Json]],
         on_reconnect: Callable[[], None],
     ) -> None:
         self._url = url
         self._uri = parse_uri(url)
         self._headers = headers
+        self._tls = tls
         self._answer = answer
         self._on_reconnect = on_reconnect
         self._closed = threading.Event()
@@ -94,6 +97,7 @@ class Streams:
         return connect(
             self._url,
             sock=link,
+            ssl=self._tls,
             additional_headers=self._headers,
             compression=None,
             open_timeout=HANDSHAKE_SECONDS,

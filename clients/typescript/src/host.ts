@@ -13,6 +13,7 @@ import { EventLog, parentOf } from './events.ts';
 import { OpenSpanProcessor } from './open-spans.ts';
 import { Sender } from './sender.ts';
 import { streamFromAll, streamFromOne } from './streams.ts';
+import { type TlsFiles, tlsFor } from './tls.ts';
 import { Workflows } from './workflow.ts';
 
 /** Also the longest that closing, or the end of the process, waits for a sidecar that does not answer. */
@@ -25,6 +26,8 @@ export interface MonitorOptions extends Callbacks {
   actions?: string;
   /** The sidecar's `auth.token`. */
   token?: string;
+  /** For an https:// endpoint: a private authority, and a client certificate. */
+  tls?: TlsFiles;
   /** By default, from OTEL_SERVICE_NAME. */
   service?: string;
   /** Told once of each outage, and when a callback throws. By default, a process warning. */
@@ -62,13 +65,16 @@ export class Host {
   constructor(options: MonitorOptions) {
     const { endpoint = 'http://127.0.0.1:4318', actions, token, service } = options;
     const id = randomUUID();
-    const headers: Record<string, string> = token ? { authorization: `Bearer ${token}` } : {};
+    const headers: Record<string, string> = token ? { authorization: `Bearer ${token.trim()}` } : {};
     const streamUrl = urlOf(actions ?? endpoint, '/v1/actions');
     streamUrl.searchParams.set('client', id);
+    const eventsUrl = urlOf(endpoint, '/v1/traces');
+    const streamTls = tlsFor(streamUrl, options.tls);
     const report = reporterOf(options);
 
     const exporter = new OTLPTraceExporter({
-      url: urlOf(endpoint, '/v1/traces').href,
+      url: eventsUrl.href,
+      httpAgentOptions: { keepAlive: true, ...tlsFor(eventsUrl, options.tls) },
       headers: { ...blankedHeaders(), ...headers },
       timeoutMillis: EXPORT_TIMEOUT_MS,
     });
@@ -92,6 +98,7 @@ export class Host {
     this.closeStreams = (actions === undefined ? streamFromOne : streamFromAll)({
       url: streamUrl,
       headers,
+      tls: streamTls,
       answer: (request) => applier.answer(request),
       onReconnect: restate,
       onResult: oncePerOutage('actions cannot be received', report),

@@ -3,6 +3,7 @@ import { lookup } from 'node:dns/promises';
 import type { LookupFunction, Socket } from 'node:net';
 import WebSocket from 'ws';
 import type { Answer, Request } from './protocol.ts';
+import type { Tls } from './tls.ts';
 
 const RESOLVE_EVERY_MS = 5000;
 const RETRY_MS = { first: 100, most: 2000 };
@@ -13,6 +14,7 @@ const SILENCE_MS = 45_000;
 export interface StreamOptions {
   url: URL;
   headers: Record<string, string>;
+  tls: Tls | undefined;
   answer(request: Request): Promise<Answer>;
   /** A stream is open that was not at first, or not all along. */
   onReconnect(): void;
@@ -44,10 +46,11 @@ class Stream {
 
   private connect(): void {
     const { address } = this;
-    const { url, headers, answer, onReconnect, onResult } = this.options;
+    const { url, headers, tls, answer, onReconnect, onResult } = this.options;
     // The name stays in the URL, for TLS to check.
     const pinned: LookupFunction = (_name, _options, found) => found(null, [address as LookupAddress]);
     const socket = new WebSocket(url, {
+      ...tls,
       headers,
       handshakeTimeout: HANDSHAKE_MS,
       ...(address && { lookup: pinned, autoSelectFamily: true }),

@@ -45,12 +45,17 @@ export async function addActionStreams(
     PATH,
     {
       websocket: true,
+      // The response goes unused, and would keep the request for as long as the socket.
+      async preHandler({ ws, socket }, reply) {
+        if (ws) reply.raw.detachSocket(socket);
+      },
       async onRequest(request, reply) {
         const refusal = refusalOf(request, options);
         if (refusal) await refuse(request, reply, refusal);
       },
     },
     (stream, { query, socket }) => {
+      forgetHandshake(stream);
       options.connections.handOver(socket);
       limitUnfinished(stream, socket);
       answerPings(stream);
@@ -72,6 +77,11 @@ function refusalOf(
   if (channel.streamCount < limits.actionStreams) return undefined;
   turnAway('connections');
   return { kind: 'unavailable', message: 'too many clients are connected' };
+}
+
+/** The plugin's error listener would keep the request, headers and all, for as long as the stream. */
+function forgetHandshake(stream: WebSocket): void {
+  stream.removeAllListeners('error').on('error', () => stream.terminate());
 }
 
 /** An acknowledgement comes whole, so a stream that adds to the excess is not one of our clients. */

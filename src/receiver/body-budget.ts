@@ -1,7 +1,6 @@
 import type { Refusal } from '../otlp/outcome.ts';
 import type { Allowance } from '../support/allowance.ts';
 import type { Clock } from '../support/clock.ts';
-import { noteSpentBytes } from '../support/engine.ts';
 import type { TurnAway } from './limits.ts';
 
 /** What an open request costs before its body, so that the budget bounds their number too. */
@@ -77,7 +76,6 @@ export class BodyBudget {
     this.turnAway(reason);
     claim.refusal = REFUSALS[reason];
     claim.onCut?.(claim.refusal);
-    noteSpentBytes(claim.bytes);
   }
 
   /** For shutdown. Bodies that have arrived are left to be answered. */

@@ -16,6 +16,7 @@ export const DECOMPRESSORS = new Map([
 /** Output comes in pieces of about this many times the input, since each piece costs a trip to a thread. */
 const EXPECTED_RATIO = 8;
 const PIECE_BYTES = { least: 2 ** 14, most: 2 ** 20 };
+const MAX_JOINED_BYTES = 2 ** 17;
 export const CUT_OFF: Refusal = { kind: 'invalid', message: 'the request was cut off' };
 
 export const tooLarge = ({ maxRequestBytes }: BodyBudget): Refusal => ({
@@ -45,6 +46,7 @@ function gather(source: Source, { budget, claim }: Reading): Promise<Buffer[] | 
   let open: { pieces: Pieces; settle(result: Buffer[] | Refusal): void } | undefined;
   function finish(result: Buffer[] | Refusal): void {
     if (open === undefined) return;
+    if (!Array.isArray(result)) open.pieces.discard();
     open.settle(result);
     claim.onCut = open = undefined;
   }
@@ -89,8 +91,8 @@ export async function decompress(
   // Each piece is filled before we hear of it, so the claim runs one ahead.
   if (!budget.grow(claim, chunkSize)) return claim.refusal as Refusal;
   const stream = (DECOMPRESSORS.get(format) as typeof createGunzip)({ chunkSize });
-  // Each write is a trip to a thread too, so only a body that is too large to copy goes in several.
-  for (const chunk of sentBytes <= PIECE_BYTES.most ? [joined(sent)] : sent) stream.write(chunk);
+  // Each write is a trip to a thread too, so a small body goes in one.
+  for (const chunk of sentBytes <= MAX_JOINED_BYTES ? [joined(sent)] : sent) stream.write(chunk);
   stream.end();
   const broken: Refusal = { kind: 'invalid', message: `the body is not valid ${format}` };
   const result = await gather({ stream, broken }, reading);

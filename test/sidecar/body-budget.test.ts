@@ -176,6 +176,7 @@ describe('REST', () => {
   test.each([
     [413, 'more than 1000000 items', `[${'{},'.repeat(300_000)}{}]`],
     [413, 'more than 1000000 items', `[${'0,'.repeat(1_000_000)}0]`],
+    [413, 'different field names', `{${rounds(10_001, (at) => [`"k${at}":0`])}}`],
     [400, 'more than 100 deep', `${'['.repeat(101)}${']'.repeat(101)}`],
   ])('answers %i, "%s", without parsing', async (code, error, body) => {
     const { admin } = await listenersWith();
@@ -190,10 +191,10 @@ describe('REST', () => {
     expect(await response.json()).toMatchObject({ events_count: 100_000 });
   });
 
-  test('what is inside a string weighs nothing, wherever the chunks part', () => {
+  test('what is inside a string is only text, wherever the chunks part', () => {
     const text = Buffer.from(JSON.stringify(['"[,\\', '{,']));
     const weights = rounds(text.length, (at) => [weigh([text.subarray(0, at), text.subarray(at)])]);
-    expect(new Set(weights)).toEqual(new Set([weigh([Buffer.from('[1,2]')])]));
+    expect(new Set(weights)).toEqual(new Set([weigh([Buffer.from('[1,2]'.padEnd(text.length))])]));
   });
 });
 

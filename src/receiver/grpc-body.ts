@@ -44,6 +44,8 @@ export async function readGrpcBody(
   const message = withoutPrefix(framed);
   if (!isCompressed) return message;
   const body = await decompress(message, encoding, reading);
+  // Unlike HTTP's, it is never forwarded as it came.
+  reading.budget.grow(reading.claim, -statedBytes);
   return Array.isArray(body) || body.kind !== 'invalid' ? body : { ...body, code: status.INTERNAL };
 }
 

@@ -8,6 +8,18 @@ import { createHttpBackend } from './http-backend.ts';
 const connect = (config: ExporterConfig): Backend =>
   (config.protocol === 'grpc' ? createGrpcBackend : createHttpBackend)(config);
 
+/** Shorter ones are words such as Bearer. */
+const SECRET = /\S{8,}/g;
+
+/** A backend may quote the key that it refuses, and its words go to senders, who do not hold that key. */
+function withoutSecrets(outcome: Outcome, { headers }: ExporterConfig): Outcome {
+  const secrets = Object.values(headers).flatMap((value) => value.match(SECRET) ?? []);
+  const hide = (text: string): string => secrets.reduce((rest, secret) => rest.replaceAll(secret, '…'), text);
+  return outcome.kind === 'accepted'
+    ? { ...outcome, message: hide(outcome.message) }
+    : { ...outcome, detail: hide(outcome.detail ?? '') };
+}
+
 /** A backend whose credentials can be replaced. What is under way finishes with the old ones. */
 export class RenewableBackend implements Backend {
   private config: ExporterConfig;
@@ -34,11 +46,11 @@ export class RenewableBackend implements Backend {
   }
 
   async send(payload: Payload): Promise<Outcome> {
-    const backend = this.current;
+    const { current: backend, config } = this;
     this.note(backend, 1);
     const outcome = await backend.send(payload);
     this.note(backend, -1);
-    return outcome;
+    return outcome.message === '' ? outcome : withoutSecrets(outcome, config);
   }
 
   async close(): Promise<void> {

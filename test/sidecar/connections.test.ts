@@ -1,6 +1,7 @@
+import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
 import { status } from '@grpc/grpc-js';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import WebSocket from 'ws';
 import { KiB, listenersWith, MiB } from '../support/listeners.ts';
 import { JSON_TYPE, PROTOBUF } from '../support/sidecar.ts';
@@ -15,6 +16,8 @@ import {
   socketTo,
   statusOf,
 } from '../support/sockets.ts';
+
+vi.mock('node:dns/promises', { spy: true });
 
 const HALF_A_POST = (path) =>
   `POST ${path} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: 9\r\n\r\n{`;
@@ -64,6 +67,15 @@ test('a flood takes no connection that awaits its answer while there is an idle 
   await expect.poll(() => listeners.turnedAway('connections')).toBe(4);
   listeners.release();
   expect(await answer).toBe(true);
+});
+
+// Other systems answer at only one IPv4 loopback address.
+test.runIf(process.platform === 'linux')('localhost is served on each of its addresses', async () => {
+  vi.mocked(lookup).mockResolvedValue([{ address: '127.0.0.1' }, { address: '127.0.0.2' }]);
+  onTestFinished(() => void vi.mocked(lookup).mockReset());
+  const { addresses } = await listenersWith({ config: onEveryListener({ endpoint: 'localhost:0' }) });
+  for (const [name, probe] of Object.entries(PROBES))
+    expect(await probe(addresses[name].replace('localhost', '127.0.0.2'))).toBe(true);
 });
 
 test('slow bodies on every connection keep no scrape out', async () => {

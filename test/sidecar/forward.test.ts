@@ -92,6 +92,16 @@ test("a gRPC backend's verdict and words are passed on", async () => {
   ]);
 });
 
+test('a key that the backend quotes reaches no sender and no log', async () => {
+  const backend = await grpcPeer(() => ({ code: status.UNAUTHENTICATED, details: 'hush-hush is wrong' }));
+  const sidecar = await exportingTo(backend, {
+    protocol: 'grpc',
+    headers: { authorization: 'Bearer hush-hush' },
+  });
+  expect((await sidecar.grpc('traces', BODIES.traces)).details).toMatch(/: … is wrong$/);
+  expect(JSON.stringify(sidecar.logs)).not.toContain('hush');
+});
+
 test("the backend's partial success is passed on", async () => {
   const partialSuccess = { rejected: '2', errorMessage: 'too old' };
   const sidecar = await exportingTo(

@@ -4,14 +4,13 @@ import { request as plainRequest } from 'node:http';
 import { connect as connectHttp2 } from 'node:http2';
 import { request as secureRequest } from 'node:https';
 import { connect } from 'node:net';
-import { dirname } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
 import { certificatesIn } from './certificates.ts';
-import { fileWith } from './processes.ts';
+import { newDirectory } from './processes.ts';
 import { grpcPathOf } from './sidecar.ts';
 
-export const newCertificates = (hosts) => certificatesIn(dirname(fileWith('')), hosts);
+export const newCertificates = (hosts) => certificatesIn(newDirectory(), hosts);
 
 export const onEveryListener = (options) => {
   const listener = { endpoint: '127.0.0.1:0', ...options };

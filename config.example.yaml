@@ -7,28 +7,29 @@ receivers:
     protocols:
       # OTLP/gRPC.
       grpc:
-        endpoint: 127.0.0.1:4317
-        # With client_ca_file, callers must show a certificate too.
+        # Turns TLS on. With client_ca_file, callers must show a certificate too.
         # tls:
         #   cert_file: tls.crt
         #   key_file: tls.key
         #   client_ca_file: ca.crt
+        endpoint: 127.0.0.1:4317
       # OTLP/HTTP, in protobuf or JSON.
       http:
-        endpoint: 127.0.0.1:4318
-        # With client_ca_file, callers must show a certificate too.
+        # Turns TLS on. With client_ca_file, callers must show a certificate too.
         # tls:
         #   cert_file: tls.crt
         #   key_file: tls.key
         #   client_ca_file: ca.crt
+        endpoint: 127.0.0.1:4318
+
 # The REST API, /metrics and health checks.
 admin:
-  endpoint: 127.0.0.1:8090
-  # With client_ca_file, callers must show a certificate too.
+  # Turns TLS on. With client_ca_file, callers must show a certificate too.
   # tls:
   #   cert_file: tls.crt
   #   key_file: tls.key
   #   client_ca_file: ca.crt
+  endpoint: 127.0.0.1:8090
   # With no token and no TLS, the names besides localhost under which a browser may use it.
   allowed_hosts: []
 

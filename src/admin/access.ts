@@ -30,7 +30,7 @@ function needing(token: string, refusal = UNAUTHENTICATED): Check {
   return ({ headers }) => (guard(headers.authorization) ? undefined : refusal);
 }
 
-// Under TLS 1.3, OpenSSL finds no fault with a resumed session that never had a certificate.
+// OpenSSL finds no fault with a resumed TLS 1.3 session that had no certificate, and not every Node looks further.
 const isCertified = ({ socket }: IncomingMessage): boolean =>
   socket instanceof TLSSocket && socket.authorized && socket.getPeerX509Certificate() !== undefined;
 

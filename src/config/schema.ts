@@ -13,11 +13,12 @@ const section = <Shape extends z.ZodRawShape>(shape: Shape) =>
   z.strictObject(shape).prefault({} as z.input<z.ZodObject<Shape, z.core.$strict>>);
 
 const listening = (endpoint: string) => ({
-  endpoint: value.listenAddress.prefault(endpoint),
   tls: listenerTls.optional().meta({
-    description: 'With client_ca_file, callers must show a certificate too.',
+    description: 'Turns TLS on. With client_ca_file, callers must show a certificate too.',
     example: { cert_file: 'tls.crt', key_file: 'tls.key', client_ca_file: 'ca.crt' },
   }),
+  // Last, since the formatter drops the example file's blank line after a nested comment.
+  endpoint: value.listenAddress.prefault(endpoint),
 });
 
 const rule = z

@@ -55,7 +55,8 @@ describe.each(Object.keys(WAYS))('over %s', (way) => {
     const listeners = await listenersWith();
     listeners.hold();
     const held = [send('http', listeners, bodyOf(3 * MiB)), send('grpc', listeners, bodyOf(400 * KiB))];
-    held.push(send('rest', listeners, bodyOf(400 * KiB)));
+    // It counts twice: as bytes, and as text.
+    held.push(send('rest', listeners, bodyOf(200 * KiB)));
     await expect.poll(() => listeners.detectors.submitted).toBe(3);
     const refusal = await send(way, listeners, bodyOf(400 * KiB));
     expect(refusal).toMatchObject({ status: codes.unavailable, headers: { [hint]: expect.any(String) } });
@@ -68,7 +69,7 @@ describe.each(Object.keys(WAYS))('over %s', (way) => {
   test('with no room in the process, only the shared bytes are used, decompressed ones included', async () => {
     const listeners = await listenersWith({ allowance: NO_ROOM });
     const statuses = [];
-    for (const body of [bodyOf(2 * MiB), bodyOf(900 * KiB)]) {
+    for (const body of [bodyOf(2 * MiB), bodyOf(400 * KiB)]) {
       statuses.push((await send(way, listeners, body)).status);
       statuses.push((await send(way, listeners, gzipSync(body), 'gzip')).status);
     }

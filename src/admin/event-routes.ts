@@ -49,21 +49,24 @@ export function addEventRoutes(app: FastifyInstance, { pool, metrics, clock }: E
 
   route('/v1/events', async (body) => {
     const event = reader.read(body, 0);
-    if (typeof event !== 'string') return submit([event]);
+    if (typeof event !== 'function') return submit([event]);
     metrics.eventsRejected.inc();
-    throw new ApiError({ kind: 'invalid', message: event });
+    throw new ApiError({ kind: 'invalid', message: event() });
   });
 
   route('/v1/events/batch', async (body) => {
     const results = parseOrRefuse(batch, body).events.map((input, at) => reader.read(input, at));
-    const events = results.filter((result) => typeof result !== 'string');
+    const events = results.filter((result) => typeof result !== 'function');
     const problems = results.flatMap((result, at) =>
-      typeof result === 'string' ? [`events[${at}]: ${result}`] : [],
+      typeof result === 'function' ? [() => `events[${at}]: ${result()}`] : [],
     );
     metrics.eventsRejected.inc(problems.length);
     const partial = {
       rejected_events: problems.length,
-      error_message: problems.slice(0, MAX_PROBLEMS).join('; '),
+      error_message: problems
+        .slice(0, MAX_PROBLEMS)
+        .map((describe) => describe())
+        .join('; '),
     };
     return {
       ...(await submit(events)),

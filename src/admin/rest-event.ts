@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { createEvent, EXPLICIT_TYPES } from '../detect/event.ts';
 import { digestOf } from '../dialects/content/digest.ts';
-import { MAX_NAME_LENGTH } from '../dialects/dialect.ts';
+import { MAX_NAME_LENGTH, nameFrom } from '../dialects/dialect.ts';
 import { problemWith, takesTarget } from '../dialects/explicit.ts';
 import type { AddressedEvent } from '../shard/protocol.ts';
 import type { Clock } from '../support/clock.ts';
@@ -30,17 +30,18 @@ export class RestEventReader {
     this.clock = clock;
   }
 
-  /** The event, or what is wrong with it. */
-  read(input: unknown, sequence: number): AddressedEvent | string {
-    const { data, error } = restEvent.safeParse(input);
-    if (error) return describeIssues(error);
+  /** The event, or a way to say what is wrong with it, which costs far more than finding that something is. */
+  read(data: unknown, sequence: number): AddressedEvent | (() => string) {
+    if (!z.validate(restEvent, data))
+      return () => describeIssues(restEvent.safeParse(data).error as z.ZodError);
     const time = typeof data.timestamp === 'number' ? data.timestamp * 1000 : this.stamp();
     const event = createEvent(data.type, time, data.from_agent ?? '');
     event.sequence = sequence;
     if (takesTarget(data.type)) event.target = data.to_agent ?? '';
     if (data.type === 'send') event.digest = digestOf(data.message_body || undefined);
-    else if (data.type === 'wait_for') event.label = data.resource?.slice(0, MAX_NAME_LENGTH) ?? '';
-    return problemWith(event, 'from_agent', 'to_agent') ?? { workflow: data.workflow_id, event };
+    else if (data.type === 'wait_for') event.label = nameFrom(data.resource);
+    const problem = problemWith(event, 'from_agent', 'to_agent');
+    return problem === undefined ? { workflow: data.workflow_id, event } : () => problem;
   }
 
   /** Always later than the last, so that events with no time of their own keep the order in which they came. */

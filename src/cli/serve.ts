@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
+import { mayServe } from '../config/listeners.ts';
 import { ConfigError, loadConfig } from '../config/load.ts';
 import type { Config } from '../config/schema.ts';
 import { planMemory } from '../memory/plan.ts';
 import { type Sidecar, startSidecar } from '../sidecar/sidecar.ts';
-import { isLoopback } from '../support/address.ts';
 import { systemClock } from '../support/clock.ts';
 import { tuneEngine } from '../support/engine.ts';
 import { VERSION } from '../support/version.ts';
@@ -15,7 +15,23 @@ const MIB = 2 ** 20;
 const DRAIN_DEADLINE_MS = 20_000;
 const FIRST_RETRY_MS = 500;
 
-const FIXED_KEYS = ['storage', 'limits', 'detectors', 'attributes'] as const;
+/** What a reload leaves as it is, apart from the listeners, which say so themselves. */
+function fixedPartsOf({
+  storage,
+  limits,
+  detectors,
+  attributes,
+  exporters,
+}: Config): Record<string, unknown> {
+  const otlp = exporters?.otlp;
+  return {
+    storage,
+    limits,
+    detectors,
+    attributes,
+    exporters: otlp && { ...otlp, tls: undefined, headers: undefined },
+  };
+}
 
 export async function serve(config: Config, file: string | undefined): Promise<void> {
   tuneEngine();
@@ -54,7 +70,8 @@ function reload(sidecar: Sidecar, running: Config, file: string | undefined, log
     const next = loadConfig(file);
     sidecar.reload(next);
     log.level = next.log.level;
-    const ignored = FIXED_KEYS.filter((key) => !isDeepStrictEqual(running[key], next[key]));
+    const [before, after] = [fixedPartsOf(running), fixedPartsOf(next)];
+    const ignored = Object.keys(before).filter((key) => !isDeepStrictEqual(before[key], after[key]));
     if (ignored.length > 0) log.warn({ keys: ignored }, 'these changes take a restart');
     log.info('configuration reloaded');
   } catch (error) {
@@ -80,9 +97,9 @@ function warnOfSurprises(config: Config, log: Logger): void {
       'spans, metrics and logs stop here; set exporters.otlp with forward: true to pass them on to your backend',
     );
   }
-  if (auth === undefined && !isLoopback(admin.endpoint.host)) {
+  if (!mayServe(admin, auth)) {
     log.warn(
-      'the admin port serves only health checks and /metrics; set auth.token or "auth: none" to open the API',
+      'the admin port serves only health checks and /metrics; set auth.token, tls.client_ca_file or "auth: none" to open the API',
     );
   }
 }

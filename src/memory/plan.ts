@@ -15,8 +15,10 @@ export const REQUEST_COPIES = 3;
 const SHARES = {
   shards: 0.365,
   router: 0.06,
-  bodies: 0.1,
-  queues: 0.06,
+  bodies: 0.18,
+  // These are parts of the bodies. With room left beside them, a slow backend or shard holds up only itself.
+  forwarding: 0.12,
+  queues: 0.05,
   spareBuffers: 0.03,
   suspicions: 0.04,
 };

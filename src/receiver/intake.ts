@@ -15,6 +15,10 @@ const EXCUSES: Record<Obstacle, string> = {
   storage: 'the sidecar cannot write to its storage, and its disk may be full',
   restart: 'a detector is restarting',
 };
+const BACKEND_BUSY: Refusal = {
+  kind: 'unavailable',
+  message: 'too much is waiting for the backend; try again',
+};
 const MAX_REASONS = 8;
 
 export interface ExportRequest {
@@ -27,8 +31,8 @@ export interface ExportRequest {
 
 export interface IntakeOptions {
   pool: Pool;
-  /** Where everything is passed on to, if anywhere. */
-  forward: Backend | undefined;
+  /** Where everything is passed on to, if anywhere, and how many bytes may be on their way there. */
+  forward: { backend: Backend; maxBytes: number } | undefined;
   metrics: Metrics;
   log: Logger;
 }
@@ -49,6 +53,7 @@ function acceptanceOf(rejections: Map<string, number>): Acceptance {
 
 /** The one way in for both transports. Detection and forwarding run side by side, and fail apart. */
 export class Intake {
+  private forwardingBytes = 0;
   private backendWasWell = true;
   private readonly options: IntakeOptions;
 
@@ -107,7 +112,12 @@ export class Intake {
   }
 
   private async forward(payload: Payload): Promise<Outcome> {
-    const outcome = await (this.options.forward as Backend).send(payload);
+    const { backend, maxBytes } = this.options.forward as NonNullable<IntakeOptions['forward']>;
+    const bytes = lengthOf(payload.protobuf);
+    if (this.forwardingBytes > 0 && this.forwardingBytes + bytes > maxBytes) return BACKEND_BUSY;
+    this.forwardingBytes += bytes;
+    const outcome = await backend.send(payload);
+    this.forwardingBytes -= bytes;
     if (payload.signal === 'traces') this.logChange(outcome);
     return outcome;
   }

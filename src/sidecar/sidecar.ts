@@ -42,9 +42,10 @@ export async function startSidecar(config: Config, surroundings: Surroundings): 
   const { channel, resolvers, chain } = responses;
   const ledger = new Ledger(store, config.rules, [...outputs.sinks, chain], clock);
   metrics.watch({ pool, archive, blindSpots, channel, plan });
+  const backend = config.exporters?.otlp?.forward ? outputs.backend : undefined;
   const intake = new Intake({
     pool,
-    forward: config.exporters?.otlp?.forward ? outputs.backend : undefined,
+    forward: backend && { backend, maxBytes: plan.shares.forwarding },
     metrics,
     log,
   });

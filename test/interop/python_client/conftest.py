@@ -61,9 +61,13 @@ class Sidecar:
 
 
 @pytest.fixture
-def launch(tmp_path, request):
+def launch(tmp_path_factory, request):
+    """Each starts with no stored data."""
+
     def start(resolver="cancel_youngest", http="127.0.0.1:0", **config):
-        sidecar = Sidecar(tmp_path / "tangle.yaml", resolver, http, config)
+        sidecar = Sidecar(
+            tmp_path_factory.mktemp("sidecar") / "tangle.yaml", resolver, http, config
+        )
         request.addfinalizer(lambda: sidecar.process.poll() is None and sidecar.stop())
         return sidecar
 

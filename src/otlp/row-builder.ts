@@ -9,17 +9,28 @@ import {
   type Selection,
   STRING_TAG,
   VALUE_TAG,
+  VALUE_TYPE_MASK,
   ValueType,
 } from './rows.ts';
-import { WireReader } from './wire-reader.ts';
+import { TooLargeError, WireReader } from './wire-reader.ts';
 
 const INITIAL_CELLS = 1 << 15;
+/** A larger array is not kept for the next scan. */
+const MAX_KEPT_CELLS = 1 << 20;
+/** Room for 64 MiB of ordinary events. Spans with next to nothing in them would take several times their size. */
+export const MAX_SCAN_BYTES = 48 * 2 ** 20;
+const MAX_CELLS = MAX_SCAN_BYTES / Int32Array.BYTES_PER_ELEMENT;
+/** A row with more attributes than this most likely repeats some. */
+const CROWDED_ROW_CELLS = HEADER_CELLS + 64 * ATTRIBUTE_CELLS;
+const NO_REQUEST = new WireReader(new Uint8Array());
 
 /** The part of a scanner that writes rows, and picks out the attributes that go in them. */
 export class RowBuilder {
-  protected reader = new WireReader(new Uint8Array());
+  protected reader = NO_REQUEST;
+  /** Rows fill it from the start up to `used`, and notes from the end down to `notes`, so one limit holds for both. */
   protected cells = new Int32Array(INITIAL_CELLS);
   protected used = 0;
+  protected notes = INITIAL_CELLS;
   private readonly keys = new NameTable<{ id: number; flags: number }>();
 
   constructor({ markers, frameworkMarkers = [], ignored = [], keys, aliases = {} }: Selection) {
@@ -116,6 +127,7 @@ export class RowBuilder {
   protected emptyValue(keyId: number): number {
     const cell = this.reserve(ATTRIBUTE_CELLS);
     this.cells[cell] = keyId | ValueType.None;
+    this.cells[cell + 1] = this.cells[cell + 2] = 0;
     return cell;
   }
 
@@ -148,16 +160,52 @@ export class RowBuilder {
   }
 
   protected closeRow(row: number): void {
+    if (this.used - row > CROWDED_ROW_CELLS) this.dropRepeats(row);
     this.cells[row + Column.Size] = this.used - row;
   }
 
-  private reserve(count: number): number {
-    if (this.used + count > this.cells.length) {
-      const larger = new Int32Array(this.cells.length * 2);
-      larger.set(this.cells);
-      this.cells = larger;
+  /** Makes room for a note below the others, and returns its first cell. */
+  protected openNote(count: number): number {
+    if (this.used + count > this.notes) this.grow();
+    this.notes -= count;
+    return this.notes;
+  }
+
+  /** Empties the array, and lets go of the request and of what only a large one needs. */
+  protected reset(): void {
+    if (this.cells.length > MAX_KEPT_CELLS) this.cells = new Int32Array(INITIAL_CELLS);
+    this.reader = NO_REQUEST;
+    this.used = 0;
+    this.notes = this.cells.length;
+  }
+
+  /** Keeps the last value of each key, since a row is searched anew for each span or event under it. */
+  private dropRepeats(row: number): void {
+    const { cells, used } = this;
+    const places = new Map<number, number>();
+    for (let cell = row + HEADER_CELLS; cell < used; cell += ATTRIBUTE_CELLS) {
+      const key = (cells[cell] as number) & ~VALUE_TYPE_MASK;
+      const place = places.get(key) ?? row + HEADER_CELLS + places.size * ATTRIBUTE_CELLS;
+      places.set(key, place);
+      cells.copyWithin(place, cell, cell + ATTRIBUTE_CELLS);
     }
+    this.used = row + HEADER_CELLS + places.size * ATTRIBUTE_CELLS;
+  }
+
+  private reserve(count: number): number {
+    if (this.used + count > this.notes) this.grow();
     this.used += count;
     return this.used - count;
+  }
+
+  private grow(): void {
+    const { cells, used, notes } = this;
+    if (cells.length === MAX_CELLS)
+      throw new TooLargeError('the request has too many spans, events or attributes');
+    // Pages take no memory until they are written, so one leap to the limit costs less than doubling up to it.
+    this.cells = new Int32Array(cells.length < MAX_KEPT_CELLS ? 2 * cells.length : MAX_CELLS);
+    this.notes += this.cells.length - cells.length;
+    this.cells.set(cells.subarray(0, used));
+    this.cells.set(cells.subarray(notes), this.notes);
   }
 }

@@ -51,8 +51,6 @@ export interface Scan {
 export class Scanner extends RowBuilder {
   private spans = 0;
   private unidentified = 0;
-  private readonly strays: number[] = [];
-  private strayCells = 0;
   private readonly followed: FollowedTraces | undefined;
 
   constructor(selection: Selection, followed?: FollowedTraces) {
@@ -62,17 +60,21 @@ export class Scanner extends RowBuilder {
 
   /**
    * Of metrics, only the resources are read.
-   * @throws DecodeError
+   * @throws DecodeError, which is a TooLargeError if the rows would take more than `MAX_SCAN_BYTES`
    */
   scan(body: Uint8Array, signal: Signal = 'traces'): Scan {
     const reader = new WireReader(body);
     this.reader = reader;
-    this.used = this.spans = this.unidentified = this.strayCells = 0;
-    while (reader.at < body.length) {
-      if (reader.next(body.length, REQUEST) === 1) this.resourceGroup(reader.enter(), signal);
+    this.spans = this.unidentified = 0;
+    try {
+      while (reader.at < body.length) {
+        if (reader.next(body.length, REQUEST) === 1) this.resourceGroup(reader.enter(), signal);
+      }
+      if (this.followed?.any) this.adoptStrays(this.followed);
+      return { rows: this.cells.subarray(0, this.used), spans: this.spans, unidentified: this.unidentified };
+    } finally {
+      this.reset();
     }
-    if (this.followed?.any) this.adoptStrays(this.followed);
-    return { rows: this.cells.subarray(0, this.used), spans: this.spans, unidentified: this.unidentified };
   }
 
   private resourceGroup(end: number, signal: Signal): void {
@@ -136,7 +138,8 @@ export class Scanner extends RowBuilder {
     if (firstEvent !== 0) this.spanEvents(row, firstEvent, end);
     if (this.hasFlag(row, Flag.Framework)) this.followed?.add(reader.view, this.cell(row + Column.TraceId));
     if (this.hasFlag(row, Flag.Marked | Flag.Framework | Flag.Carrier)) return;
-    for (const column of STRAY_COLUMNS) this.strays[this.strayCells++] = this.cell(row + column);
+    let note = this.openNote(STRAY_COLUMNS.length);
+    for (const column of STRAY_COLUMNS) this.cells[note++] = this.cell(row + column);
     if (this.cells[row + Column.ParentId] !== 0) this.used = row;
   }
 
@@ -152,12 +155,13 @@ export class Scanner extends RowBuilder {
   }
 
   private adoptStrays(followed: FollowedTraces): void {
-    const { strays } = this;
-    for (let at = 0; at < this.strayCells; at += STRAY_COLUMNS.length) {
-      if (!followed.has(this.reader.view, strays[at] as number)) continue;
+    // Notes are found by their distance from the end, which stays the same when the array grows.
+    const noted = this.cells.length - this.notes;
+    for (let back = STRAY_COLUMNS.length; back <= noted; back += STRAY_COLUMNS.length) {
+      if (!followed.has(this.reader.view, this.cell(this.cells.length - back))) continue;
       const row = this.openRow();
-      for (const [place, column] of STRAY_COLUMNS.entries())
-        this.cells[row + column] = strays[at + place] as number;
+      let note = this.cells.length - back;
+      for (const column of STRAY_COLUMNS) this.cells[row + column] = this.cell(note++);
       this.addFlags(row, Flag.Stray);
       this.closeRow(row);
     }

@@ -10,11 +10,15 @@ import {
   ValueType,
 } from './rows.ts';
 import { decodeText } from './short-text.ts';
+import { MAX_CONTENT_BYTES, standInFor } from './stand-in.ts';
 import { viewOf } from './wire-reader.ts';
 
 const ABSENT = -1;
-const NO_LIMIT = 2 ** 30;
 const MAX_LABEL_BYTES = 256;
+/** What is cut to this still has over 256 characters, so a name that is too long can be told from one that is not. */
+const MAX_TEXT_BYTES = 1024;
+const MAX_STATUS_BYTES = 2 ** 16;
+const MAX_CONTINUATION_BYTES = 3;
 
 /**
  * Reads the spans and span events of a scan, one at a time, decoding only what is asked for.
@@ -80,7 +84,7 @@ export class SpanCursor {
   }
 
   get statusMessage(): string {
-    return this.textAt(this.row + Column.StatusMessage, NO_LIMIT);
+    return this.textAt(this.row + Column.StatusMessage, MAX_STATUS_BYTES);
   }
 
   /** Milliseconds since the epoch. A span event starts at its own time. */
@@ -131,9 +135,18 @@ export class SpanCursor {
     return this.find(this.row, key) !== ABSENT;
   }
 
-  /** A string, or an integer in decimal. */
-  text(key: AttributeKey, maxBytes = NO_LIMIT): string | undefined {
+  /** The beginning of a string, or an integer in decimal. */
+  text(key: AttributeKey, maxBytes = MAX_TEXT_BYTES): string | undefined {
     return this.textOf(this.row, key, maxBytes);
+  }
+
+  /** As `text`, for content: it is never cut, and has a stand-in if it is too large. */
+  wholeText(key: AttributeKey): string | undefined {
+    const cell = this.find(this.row, key);
+    const type = cell === ABSENT ? ValueType.None : this.typeAt(cell);
+    return type === ValueType.String || type === ValueType.Int
+      ? this.contentAt(cell) || undefined
+      : undefined;
   }
 
   /** A count, or 0. */
@@ -154,7 +167,7 @@ export class SpanCursor {
     return this.textOf(this.get(Column.Resource), key, MAX_LABEL_BYTES);
   }
 
-  /** A value of any type as text: a structure is given in JSON. */
+  /** A value of any type as text: a structure is given in JSON, and one that is too large by a stand-in. */
   content(key: AttributeKey): string | undefined {
     return this.contentAt(this.find(this.row, key));
   }
@@ -205,10 +218,13 @@ export class SpanCursor {
   private contentAt(cell: number): string | undefined {
     if (cell === ABSENT) return undefined;
     const type = this.typeAt(cell);
-    if (type === ValueType.String || type === ValueType.Bytes) return this.textAt(cell + 1, NO_LIMIT);
-    return type === ValueType.None
-      ? undefined
-      : jsonOf(this.bytes, type, this.cell(cell + 1), this.cell(cell + 2));
+    if (type === ValueType.None) return undefined;
+    const start = this.cell(cell + 1);
+    const end = this.cell(cell + 2);
+    if (end - start > MAX_CONTENT_BYTES) return standInFor(this.view, start, end);
+    return type === ValueType.String || type === ValueType.Bytes
+      ? decodeText(this.bytes, this.view, start, end)
+      : jsonOf(this.bytes, type, start, end);
   }
 
   private keyAt(position: number): number {
@@ -217,7 +233,7 @@ export class SpanCursor {
       : joinHashes(mix(0, this.view.getInt32(position)), this.view.getInt32(position + 4));
   }
 
-  private textOf(row: number, key: AttributeKey, maxBytes = NO_LIMIT): string | undefined {
+  private textOf(row: number, key: AttributeKey, maxBytes = MAX_TEXT_BYTES): string | undefined {
     const cell = this.find(row, key);
     if (cell === ABSENT) return undefined;
     const type = this.typeAt(cell);
@@ -231,7 +247,8 @@ export class SpanCursor {
     let end = this.cell(cell + 1);
     if (end - start > maxBytes) {
       end = start + maxBytes;
-      while (end > start && (this.view.getUint8(end) & 0xc0) === 0x80) end--;
+      const least = Math.max(start, end - MAX_CONTINUATION_BYTES);
+      while (end > least && (this.view.getUint8(end) & 0xc0) === 0x80) end--;
     }
     return decodeText(this.bytes, this.view, start, end);
   }

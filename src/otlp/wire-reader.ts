@@ -12,6 +12,13 @@ const UNKNOWN = -1;
 /** The request is not OTLP. The message is for the sender and quotes none of its bytes. */
 export class DecodeError extends Error {}
 
+/** The request may well be OTLP, but reading it would take more memory than one request is allowed. */
+export class TooLargeError extends DecodeError {
+  constructor(problem: string) {
+    super(`${problem}; split the batch into smaller requests`);
+  }
+}
+
 /** The wire type of each field of a message, by field number. */
 export type Layout = Int8Array;
 
@@ -94,6 +101,7 @@ export class WireReader {
   }
 
   private skipGroup(end: number): void {
+    const start = this.at;
     for (let depth = 1; depth > 0;) {
       const wireType = this.size(end) & 7;
       if (wireType === GROUP_START) depth++;
@@ -101,6 +109,7 @@ export class WireReader {
       else if (wireType === DELIMITED) this.take(this.size(end), end);
       else this.skip(wireType, end);
     }
+    this.start = start;
   }
 
   private error(problem: string): DecodeError {

@@ -28,7 +28,11 @@ for (const high of HEX_DIGITS) {
 
 const IN_LITERAL = Uint8Array.from({ length: 256 }, (_, byte) => +/[\w.+-]/.test(String.fromCharCode(byte)));
 export const isInLiteral = (byte: number): boolean => IN_LITERAL[byte] === 1;
-const UNICODE_ESCAPES = /^(?:\\u[0-9a-fA-F]{4})(?:\\u[dD][c-fC-F][0-9a-fA-F]{2})?/;
+const UNICODE_ESCAPE = Buffer.from('\\u').readUInt16LE();
+const UNICODE_ESCAPE_BYTES = 6;
+const REPLACEMENT_CHARACTER = 0xfffd;
+const isHighSurrogate = (unit: number): boolean => unit >> 10 === 0x36;
+const isLowSurrogate = (unit: number): boolean => unit >> 10 === 0x37;
 const BYTE_ORDER_MARK = Buffer.from('\ufeff');
 
 /**
@@ -157,10 +161,22 @@ export class JsonReader {
       this.at++;
       return;
     }
-    const escapes = UNICODE_ESCAPES.exec(bytes.toString('latin1', at - 1, at + 11))?.[0];
-    if (escapes === undefined) throw this.error('a string is malformed or does not end');
-    out.at += out.bytes.write(JSON.parse(`"${escapes}"`), out.at);
-    this.at += escapes.length - 1;
+    const unit = this.escapedUnit(at - 1);
+    if (unit < 0) throw this.error('a string is malformed or does not end');
+    this.at += UNICODE_ESCAPE_BYTES - 1;
+    const low = isHighSurrogate(unit) ? this.escapedUnit(this.at) : -1;
+    if (isLowSurrogate(low)) {
+      this.at += UNICODE_ESCAPE_BYTES;
+      out.utf8(0x10000 + ((unit & 0x3ff) << 10) + (low & 0x3ff));
+    } else out.utf8(isHighSurrogate(unit) || isLowSurrogate(unit) ? REPLACEMENT_CHARACTER : unit);
+  }
+
+  /** The UTF-16 unit that a `\u` escape stands for. Negative if there is no such escape here. */
+  private escapedUnit(at: number): number {
+    const { view } = this;
+    if (at + UNICODE_ESCAPE_BYTES > this.end || view.getUint16(at, true) !== UNICODE_ESCAPE) return -1;
+    const high = HEX_PAIRS[view.getUint16(at + 2, true)] as number;
+    return (high << 8) | (HEX_PAIRS[view.getUint16(at + 4, true)] as number);
   }
 
   /** Writes the bytes that a string of hex digits stands for. False if it is any other string. */

@@ -2,6 +2,7 @@ import { joined, lengthOf } from '../../support/chunks.ts';
 import { phraseOf } from '../phrase.ts';
 import { KEY_TAG, STRING_TAG, VALUE_TAG } from '../rows.ts';
 import { REQUEST_MESSAGES, type Signal } from '../schema.ts';
+import { TooLargeError } from '../wire-reader.ts';
 import { type Field, type Fields, jsonFields } from './fields.ts';
 import {
   CLOSE_ARRAY,
@@ -21,6 +22,8 @@ const FIELD_ROOM = 32;
 
 /** A larger buffer is not kept for the next request. */
 const MAX_KEPT_BYTES = 4 * 2 ** 20;
+/** Only lists of numbers are longer in protobuf: a histogram's `0,` takes nine bytes. */
+const MAX_GROWTH_BYTES = 16 * 2 ** 20;
 
 const BEFORE_KEY = phraseOf('{"key":"');
 const BEFORE_STRING = phraseOf(',"value":{"stringValue":"');
@@ -37,7 +40,8 @@ let keptOutput = new WireWriter(0);
  */
 export function jsonToProtobuf(signal: Signal, chunks: readonly Buffer[]): Buffer {
   const json = joinedInKeptInput(chunks);
-  const capacity = json.length + 2 * FIELD_ROOM;
+  // Pages take no memory until they are written, so a large request gets all that it may need, and is never moved.
+  const capacity = json.length + 2 * FIELD_ROOM + (json.length > MAX_KEPT_BYTES ? MAX_GROWTH_BYTES : 0);
   const out = keptOutput.capacity >= capacity ? keptOutput : new WireWriter(capacity);
   out.at = 0;
   new Transcoder(json, out).request(jsonFields(REQUEST_MESSAGES[signal]));
@@ -170,6 +174,8 @@ class Transcoder {
 
   private makeRoom(depth: number): number {
     if (depth > MAX_DEPTH) throw this.json.error(`nested more than ${MAX_DEPTH} levels deep`);
+    if (this.out.at - this.json.at > MAX_GROWTH_BYTES)
+      throw new TooLargeError('the request has too many numbers');
     this.out.ensure(this.json.left + FIELD_ROOM);
     return this.out.at;
   }

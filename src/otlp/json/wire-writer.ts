@@ -37,6 +37,14 @@ export class WireWriter {
     this.bytes[this.at++] = low;
   }
 
+  utf8(codePoint: number): void {
+    let following = codePoint < 0x80 ? 0 : codePoint < 0x800 ? 1 : codePoint < 0x10000 ? 2 : 3;
+    // The first of several bytes begins with a one for each of them.
+    this.bytes[this.at++] =
+      following === 0 ? codePoint : (0xff80 >> following) | (codePoint >> (6 * following));
+    while (following-- > 0) this.bytes[this.at++] = 0x80 | ((codePoint >> (6 * following)) & 0x3f);
+  }
+
   fixed32(value: number): void {
     this.view.setInt32(this.at, value, true);
     this.at += 4;

@@ -1,6 +1,7 @@
 import { attributeKey, Flag } from '../otlp/rows.ts';
 import type { SpanCursor } from '../otlp/span-cursor.ts';
-import { parseJson, productOf } from './content/product.ts';
+import { parseJson } from './content/json.ts';
+import { productOf } from './content/product.ts';
 import { isObject, type JsonObject } from './content/shapes.ts';
 import { countFrom, type Dialect, type EventSink, nameFrom } from './dialect.ts';
 import { GEN_AI } from './gen-ai-keys.ts';
@@ -28,7 +29,7 @@ export const autoGen: Dialect = {
   keys: [MESSAGE, DESTINATION, AGENT_ID, SYSTEM],
 
   workflowOf(span) {
-    const address = span.text(CONTEXT) ?? span.text(AGENT_ID) ?? span.text(DESTINATION);
+    const address = span.wholeText(CONTEXT) ?? span.text(AGENT_ID) ?? span.text(DESTINATION);
     const match = address === undefined ? null : TEAM.exec(address);
     return match ? nameFrom(match[1] ?? match[2]) : undefined;
   },
@@ -36,7 +37,7 @@ export const autoGen: Dialect = {
   read(span, sink) {
     if (span.text(MESSAGE_TYPE) === 'GroupChatTermination' && !span.is(Flag.OwnTrace))
       sink.emit(sink.create('end', span.endTime, ''));
-    else if (span.text(CONTEXT)?.includes(OUTPUT_TOPIC)) readMessage(span, sink);
+    else if (span.wholeText(CONTEXT)?.includes(OUTPUT_TOPIC)) readMessage(span, sink);
     // A team's messages tell of each tool call again, with its content.
     else if (span.has(GEN_AI.tool)) return !span.is(Flag.OwnTrace) && span.text(SYSTEM) === 'autogen';
     return span.has(CONTEXT) || span.has(MESSAGE_TYPE);
@@ -44,7 +45,7 @@ export const autoGen: Dialect = {
 };
 
 function readMessage(span: SpanCursor, sink: EventSink): void {
-  const envelope = parseJson(span.text(MESSAGE) ?? 'null');
+  const envelope = parseJson(span.wholeText(MESSAGE) ?? 'null');
   const message = isObject(envelope) ? envelope.message : undefined;
   if (!isObject(message) || typeof message.type !== 'string' || ECHO.test(message.type)) return;
   const place = { ...placeInTree(span, nameFrom(message.source)), parent: 0, lane: 0 };

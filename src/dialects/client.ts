@@ -2,7 +2,7 @@
 import type { Event } from '../detect/event.ts';
 import { attributeKey } from '../otlp/rows.ts';
 import type { SpanCursor } from '../otlp/span-cursor.ts';
-import { placeOf } from './langgraph.ts';
+import { MAX_NAMESPACE_LENGTH, placeOf } from './langgraph.ts';
 import { linkAt, type Place, placeInTree, stepAt } from './steps/place.ts';
 
 /** On the resource. */
@@ -17,7 +17,7 @@ export const CLIENT_KEYS = [CLIENT_ID, NAMESPACE, STEP, DURATION, FIGURES, OUTCO
 
 /** The place that the framework's own spans give the node, if it ran in a graph. */
 function placeOfNode(span: SpanCursor): Place | undefined {
-  const namespace = span.text(NAMESPACE);
+  const namespace = span.text(NAMESPACE, MAX_NAMESPACE_LENGTH);
   if (namespace === undefined) return undefined;
   return placeOf(span, { node: '', namespace, step: span.text(STEP), agentName: undefined });
 }

@@ -1,5 +1,6 @@
 import { EVENT_NAME, Flag, LOG_BODY } from '../otlp/rows.ts';
-import { parseJson, productOf } from './content/product.ts';
+import { parseJson } from './content/json.ts';
+import { productOf } from './content/product.ts';
 import { promptOf } from './content/prompt.ts';
 import { isObject } from './content/shapes.ts';
 import type { Dialect } from './dialect.ts';

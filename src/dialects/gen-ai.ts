@@ -83,7 +83,7 @@ function speechOf(span: SpanCursor): Speech {
 export function toolCallOf(span: SpanCursor): ToolCall {
   return {
     name: span.text(GEN_AI.tool, MAX_NAME_LENGTH) ?? span.name.replace(/^execute_tool /, ''),
-    id: span.text(GEN_AI.callId),
+    id: span.wholeText(GEN_AI.callId),
     input:
       span.content(GEN_AI.arguments) ??
       span.content(ADK.arguments) ??

@@ -22,6 +22,8 @@ const OUT_OF_STEPS = 'Sorry, need more steps to process this request.';
 const DEFAULT_RUN_NAME = 'LangGraph';
 /** JavaScript rounds start times down, which can make a node seem to end before the calls inside it. */
 const NODE_DELAY_MS = 1;
+/** Some 300 graphs, one inside the other. */
+export const MAX_NAMESPACE_LENGTH = 2 ** 14;
 
 /** LangGraph's metadata, which every span inside a node inherits. */
 export interface Position {
@@ -56,7 +58,7 @@ export function positionOf(span: SpanCursor, keys: ReturnType<typeof positionKey
   if (node === undefined) return undefined;
   return {
     node,
-    namespace: span.text(keys.namespace),
+    namespace: span.text(keys.namespace, MAX_NAMESPACE_LENGTH),
     step: span.text(keys.step),
     agentName: span.text(keys.agentName),
   };
@@ -98,7 +100,7 @@ const keyOf = (namespace: string): number =>
   namespace === '' ? 0 : joinHashes(hashText(namespace), hashText(namespace, SECOND_SEED));
 
 export function placeOf(span: SpanCursor, { node, namespace: stated, step, agentName }: Position): Place {
-  const namespace = typeof stated === 'string' ? stated : node;
+  const namespace = (typeof stated === 'string' ? stated : node).slice(0, MAX_NAMESPACE_LENGTH);
   const graph = namespace.slice(0, Math.max(namespace.lastIndexOf('|'), 0));
   const nodes = namespace.split('|').map((segment) => segment.split(':', 1)[0] as string);
   const innermost = nodes.findLastIndex((name) => !AGENT_PART.test(name) && !HOOK.test(name));

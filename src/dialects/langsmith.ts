@@ -1,6 +1,7 @@
 import { attributeKey } from '../otlp/rows.ts';
 import type { SpanCursor } from '../otlp/span-cursor.ts';
-import { parseJson, productOf, REDACTION } from './content/product.ts';
+import { parseJson } from './content/json.ts';
+import { productOf, REDACTION } from './content/product.ts';
 import { promptOf } from './content/prompt.ts';
 import { isObject } from './content/shapes.ts';
 import { type Dialect, type EventSink, MAX_NAME_LENGTH } from './dialect.ts';
@@ -44,7 +45,7 @@ const spelling: Spelling = {
     const fields = parseJson(input ?? 'null');
     return {
       name: span.text(GEN_AI.tool, MAX_NAME_LENGTH) ?? span.name,
-      id: span.text(GEN_AI.callId),
+      id: span.wholeText(GEN_AI.callId),
       input:
         isObject(fields) && typeof fields.input === 'string' && Object.keys(fields).length === 1
           ? fields.input

@@ -1,5 +1,6 @@
 import { attributeKey } from '../otlp/rows.ts';
-import { NO_PRODUCT, parseJson, productOf } from './content/product.ts';
+import { parseJson } from './content/json.ts';
+import { NO_PRODUCT, productOf } from './content/product.ts';
 import { promptOf } from './content/prompt.ts';
 import { isObject } from './content/shapes.ts';
 import { type Dialect, MAX_NAME_LENGTH } from './dialect.ts';
@@ -34,14 +35,14 @@ export const mastra: Dialect = {
       };
       emitModelCall(span, { ...place, id: callOf(place.parent) }, speech, sink);
     } else if (type === 'model_step') {
-      const output = parseJson(span.text(STEP_OUTPUT) ?? 'null');
+      const output = parseJson(span.wholeText(STEP_OUTPUT) ?? 'null');
       const answer = isObject(output)
         ? { role: 'assistant', content: output.text, toolCalls: output.toolCalls }
         : undefined;
       emitContent(span, { ...place, id: 0, parent: callOf(place.id) }, productOf(answer, 'result'), sink);
       sink.emit(scopeOf(span, place, 'part', sink));
     } else if (type === 'model_chunk') {
-      const chunk = productOf(span.text(CHUNK_OUTPUT), 'result');
+      const chunk = productOf(span.wholeText(CHUNK_OUTPUT), 'result');
       const inCall = { ...place, id: 0, parent: callOf(place.parent) };
       if (chunk.calls.length > 0) emitContent(span, inCall, chunk, sink);
       emitRequests(span, inCall, chunk.calls, sink);

@@ -1,6 +1,7 @@
 import { attributeKey, Flag } from '../otlp/rows.ts';
 import type { SpanCursor } from '../otlp/span-cursor.ts';
-import { NO_PRODUCT, type Product, parseJson, productOf } from './content/product.ts';
+import { parseJson } from './content/json.ts';
+import { NO_PRODUCT, type Product, productOf } from './content/product.ts';
 import { promptOf } from './content/prompt.ts';
 import { isObject, type JsonObject } from './content/shapes.ts';
 import { type Dialect, type EventSink, MAX_NAME_LENGTH } from './dialect.ts';
@@ -35,9 +36,10 @@ const RUN_NAME = 'Agent workflow';
 const LAP_NAME = 'turn';
 
 const spelling: Spelling = {
-  state: (span) => span.text(INPUT),
-  update: (span) => span.text(OUTPUT),
-  answer: (span) => (span.has(OUTPUT) ? productOf(span.text(OUTPUT) ?? '', 'result') : flattenedAnswer(span)),
+  state: (span) => span.wholeText(INPUT),
+  update: (span) => span.wholeText(OUTPUT),
+  answer: (span) =>
+    span.has(OUTPUT) ? productOf(span.wholeText(OUTPUT) ?? '', 'result') : flattenedAnswer(span),
   tokens: (span) => span.number(TOKENS),
   toolCall: (span) => ({
     name: span.text(TOOL_NAME, MAX_NAME_LENGTH) ?? span.name,
@@ -65,7 +67,7 @@ export const openInference: Dialect = {
   read(span, sink) {
     const kind = span.text(KIND);
     if (kind === undefined) return false;
-    const metadata = parseJson(span.text(METADATA) ?? 'null');
+    const metadata = parseJson(span.wholeText(METADATA) ?? 'null');
     return (isObject(metadata) && readGraph(span, kind, metadata, sink)) || readTree(span, kind, sink);
   },
 };
@@ -95,7 +97,7 @@ function readTree(span: SpanCursor, kind: string, sink: EventSink): boolean {
     };
     emitModelCall(span, placeInTree(span, agent), speech, sink);
   } else if (kind === 'AGENT' && agent !== undefined) {
-    const output = productOf(span.text(OUTPUT), 'result');
+    const output = productOf(span.wholeText(OUTPUT), 'result');
     const speech = { output, prompt: promptOf(span.contentBytes(INPUT)), tokens: 0 };
     emitAgentRun(span, placeInTree(span, agent), speech, sink);
   } else if (kind === 'CHAIN' && span.name === LAP_NAME && !span.has(INPUT)) {
@@ -111,8 +113,8 @@ function readTree(span: SpanCursor, kind: string, sink: EventSink): boolean {
 function flattenedAnswer(span: SpanCursor): Product {
   if (FLATTENED.some(({ secondTool }) => span.has(secondTool))) return NO_PRODUCT;
   const messages = FLATTENED.flatMap(({ content, text, tool, input }) => {
-    const [said, name] = [span.text(content) ?? span.text(text), span.text(tool)];
-    const calls = name === undefined ? [] : [{ name, arguments: span.text(input) }];
+    const [said, name] = [span.wholeText(content) ?? span.wholeText(text), span.text(tool)];
+    const calls = name === undefined ? [] : [{ name, arguments: span.wholeText(input) }];
     return said === undefined && name === undefined
       ? []
       : [{ role: 'assistant', content: said, tool_calls: calls }];

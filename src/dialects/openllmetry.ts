@@ -1,6 +1,7 @@
 import { attributeKey, Flag } from '../otlp/rows.ts';
 import type { SpanCursor } from '../otlp/span-cursor.ts';
-import { parseJson, productOf, REDACTION } from './content/product.ts';
+import { parseJson } from './content/json.ts';
+import { productOf, REDACTION } from './content/product.ts';
 import { isObject } from './content/shapes.ts';
 import { wordingOf } from './content/wording.ts';
 import { type Dialect, type EventSink, MAX_NAME_LENGTH, nameFrom } from './dialect.ts';

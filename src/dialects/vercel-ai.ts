@@ -1,6 +1,7 @@
 import { attributeKey, Flag } from '../otlp/rows.ts';
 import type { SpanCursor } from '../otlp/span-cursor.ts';
-import { NO_PRODUCT, type Product, parseJson, productOf } from './content/product.ts';
+import { parseJson } from './content/json.ts';
+import { NO_PRODUCT, type Product, productOf } from './content/product.ts';
 import { promptOf } from './content/prompt.ts';
 import { type Dialect, MAX_NAME_LENGTH } from './dialect.ts';
 import { tokensOf } from './gen-ai-keys.ts';
@@ -38,7 +39,7 @@ export const vercelAi: Dialect = {
     } else if (operation === 'ai.toolCall') {
       const name = span.text(AI.tool, MAX_NAME_LENGTH) ?? span.name;
       const [input, result] = [span.content(AI.arguments), span.content(AI.result)];
-      emitToolCall(span, place, { name, id: span.text(AI.callId), input, result }, sink);
+      emitToolCall(span, place, { name, id: span.wholeText(AI.callId), input, result }, sink);
     } else if (RUN.test(operation)) emitAgentRun(span, place, undefined, sink);
     else return false;
     return true;
@@ -47,7 +48,7 @@ export const vercelAi: Dialect = {
 
 function answerOf(span: SpanCursor): Product {
   const content = span.content(AI.text) ?? span.content(AI.object);
-  const calls = span.text(AI.calls);
+  const calls = span.wholeText(AI.calls);
   if (span.is(Flag.Failed) || (content === undefined && calls === undefined)) return NO_PRODUCT;
   const toolCalls = parseJson(calls ?? '[]');
   if (toolCalls === undefined) return { ...NO_PRODUCT, isCut: true };

@@ -1,4 +1,5 @@
 import { countsLaps } from './counters.ts';
+import { JsonParser, looksLikeJson } from './json.ts';
 import {
   type Call,
   callOf,
@@ -11,6 +12,8 @@ import {
 } from './shapes.ts';
 import { fieldSaysFailure } from './tool-result.ts';
 import { isVolatileField, type Role, withoutVolatile } from './volatile.ts';
+
+export { parseJson } from './json.ts';
 
 export const REDACTION = '__REDACTED__';
 const REDACTED = /^(?:__|<|\[)(?:redacted|elided)(?:__|>|\])$/i;
@@ -51,36 +54,28 @@ export const NO_PRODUCT: Product = {
  */
 export function productOf(content: unknown, role: Role, state?: () => string | undefined): Product {
   if (content === undefined) return NO_PRODUCT;
+  const json = new JsonParser();
   let value = content;
   if (role === 'result' && typeof content === 'string' && looksLikeJson(content)) {
-    value = parseJson(content) ?? content;
+    value = json.parse(content) ?? content;
     // JSON that does not parse has been cut at the SDK's length limit, and what differs may be what is lost.
     if (value === content && /^[[{][[{\s]*"/.test(content) && !/[\]}]\s*$/.test(content))
       return { ...NO_PRODUCT, isCut: true };
   }
   let itemCount: number | undefined;
-  const reader = new ProductReader(() => (itemCount ??= itemCountOf(parseJson(state?.() ?? 'null'))));
-  reader.read(value, role, 0);
-  return reader.product();
+  return new ProductReader(json, () => (itemCount ??= itemCountOf(state?.()))).productOf(value, role);
 }
 
 /** The most different items in any one list of a state. Messages are history, and no list of work. */
-function itemCountOf(state: unknown): number {
-  const textOf = (item: unknown): string | undefined => productOf([item], 'result').text;
+function itemCountOf(text: string | undefined): number {
+  const json = new JsonParser();
+  const state = json.parse(text ?? 'null');
+  const textOf = (item: unknown): string | undefined =>
+    new ProductReader(json, () => 0).productOf([item], 'result').text;
   const fields = isObject(state) && isObject(state.inputs) ? state.inputs : state;
   return Object.values(isObject(fields) ? fields : {})
     .filter((value): value is unknown[] => Array.isArray(value) && !value.some(messageOf))
     .reduce((most, list) => Math.max(most, new Set(list.map(textOf)).size), 0);
-}
-
-const looksLikeJson = (text: string): boolean => text[0] === '{' || text[0] === '[' || text[0] === '"';
-
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }
 
 class ProductReader {
@@ -94,20 +89,23 @@ class ProductReader {
   private failed = false;
   /** How many fields and lists of records it is inside. Only the outermost fields tell of a failure. */
   private nesting = 0;
+  private readonly json: JsonParser;
   private readonly itemCount: () => number;
 
-  constructor(itemCount: () => number) {
+  constructor(json: JsonParser, itemCount: () => number) {
+    this.json = json;
     this.itemCount = itemCount;
   }
 
-  product(): Product {
+  productOf(value: unknown, role: Role): Product {
+    this.read(value, role, 0);
     const { messages, calls, hasFields, failed, values } = this;
     const text = this.isOpaque ? undefined : this.parts.join('\n');
     const [said, asked] = [values.result.join('\n'), values.arguments.join('\n')];
     return { text, said, asked, messages, calls, hasFields, failed, isCut: false };
   }
 
-  read(value: unknown, role: Role, depth: number): void {
+  private read(value: unknown, role: Role, depth: number): void {
     if (value === null || value === undefined || value === '') return;
     if (depth > MAX_DEPTH || value === WITHHELD) this.isOpaque = true;
     else if (typeof value === 'string') this.text(value, role, depth);
@@ -122,7 +120,7 @@ class ProductReader {
   }
 
   private text(text: string, role: Role, depth: number): void {
-    const parsed = looksLikeJson(text) ? parseJson(text) : undefined;
+    const parsed = looksLikeJson(text) ? this.json.parse(text) : undefined;
     if (parsed !== undefined) {
       // An empty result, such as "[]", is still a result.
       if (role === 'result' && typeof parsed === 'object') this.parts.push(text[0] as string);
@@ -135,7 +133,8 @@ class ProductReader {
   private list(items: unknown[], role: Role, depth: number): void {
     const question = items.length > 1 ? items.findLastIndex((item) => messageOf(item)?.role === 'human') : -1;
     this.nesting += +(items.length > 1);
-    for (const item of question >= 0 ? [items[question], items.at(-1)] : items)
+    // The question may be the last word. To read it twice would double the work at each level of nesting.
+    for (const item of question >= 0 ? new Set([items[question], items.at(-1)]) : items)
       this.read(item, role, depth + 1);
     this.nesting -= +(items.length > 1);
   }

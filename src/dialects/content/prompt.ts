@@ -15,7 +15,8 @@ const OWN_ROLE = /^"role": ?"(?:assistant|model|ai)"/;
 const ROLE_BYTES = 24;
 const TOOL_ANSWER =
   /"role": ?"(?:tool|function)"|"(?:tool[-_]?(?:result|call_response|call_id)|function_?(?:response|call_output|call_result))"/i;
-const ESCAPE = /\\+(?:u([0-9a-f]{4})|[nrt])/gi;
+/** It is tried once for a run of backslashes, and not again from each of them. */
+const ESCAPE = /\\(?<!\\\\)\\*(?:u([0-9a-f]{4})|[nrt])/gi;
 
 export interface Prompt {
   text: string;

@@ -5,9 +5,12 @@ const MESSAGE = attributeKey('exception.message');
 const TYPE = attributeKey('exception.type');
 export const FAILURE_KEYS = [MESSAGE, TYPE];
 
-/** LangGraph throws its handoffs and its pauses for a person, so they are traced as errors. */
+/**
+ * LangGraph throws its handoffs and its pauses for a person, so they are traced as errors.
+ * No two repeated parts of the pattern can begin with the same character, which keeps it linear.
+ */
 const CONTROL_FLOW =
-  /(?:^|\n)\W*(?:[\w.]+\.)?(?:ParentCommand|GraphInterrupt|NodeInterrupt)\b|\n(?:Command\(|\[\s*\{\s*"(?:id|value)":)/;
+  /(?:^|\n)[^\w\n]*(?:\w[\w.]*\.)?(?:ParentCommand|GraphInterrupt|NodeInterrupt)\b|\n(?:Command\(|\[\s*\{\s*"(?:id|value)":)/;
 const OPENING_LENGTH = 4096;
 
 export interface Failure {

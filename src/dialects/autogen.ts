@@ -1,6 +1,7 @@
 import { attributeKey, Flag } from '../otlp/rows.ts';
 import type { SpanCursor } from '../otlp/span-cursor.ts';
 import { parseJson } from './content/json.ts';
+import { guardedName } from './content/names.ts';
 import { productOf } from './content/product.ts';
 import { isObject, type JsonObject } from './content/shapes.ts';
 import { countFrom, type Dialect, type EventSink, nameFrom } from './dialect.ts';
@@ -65,7 +66,7 @@ function readResults(span: SpanCursor, place: Place, content: unknown, sink: Eve
     .slice(0, MAX_RESULTS)
     .entries()) {
     const call = {
-      name: nameFrom(name),
+      name: guardedName(name),
       id,
       input: undefined,
       result,

@@ -1,7 +1,9 @@
 // What our own clients add to explicit events.
+
 import type { Event } from '../detect/event.ts';
 import { attributeKey } from '../otlp/rows.ts';
 import type { SpanCursor } from '../otlp/span-cursor.ts';
+import { guardedName, guardedToolName } from './content/names.ts';
 import { MAX_NAMESPACE_LENGTH, placeOf } from './langgraph.ts';
 import { linkAt, type Place, placeInTree, stepAt } from './steps/place.ts';
 
@@ -21,6 +23,10 @@ function placeOfNode(span: SpanCursor): Place | undefined {
   if (namespace === undefined) return undefined;
   return placeOf(span, { node: '', namespace, step: span.text(STEP), agentName: undefined });
 }
+
+/** A client announces a tool call under the tool's name, and any other span under its own. */
+export const announcedName = (span: SpanCursor, name: string | undefined): string =>
+  span.text(SPAN_KIND) === 'tool' ? guardedToolName(name) : guardedName(name);
 
 export function readClientDetails(span: SpanCursor, event: Event): void {
   const { type } = event;

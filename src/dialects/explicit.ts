@@ -1,6 +1,6 @@
 import { type Event, type EventType, EXPLICIT_TYPES } from '../detect/event.ts';
 import { attributeKey } from '../otlp/rows.ts';
-import { CLIENT_KEYS, readClientDetails } from './client.ts';
+import { announcedName, CLIENT_KEYS, readClientDetails } from './client.ts';
 import { type Dialect, MAX_NAME_LENGTH } from './dialect.ts';
 
 export const EVENT_TYPE = attributeKey('tangle.event.type');
@@ -48,8 +48,8 @@ export const explicit: Dialect = {
     const event = sink.create(type, span.startTime, span.inheritedText(AGENT) ?? '');
     if (takesTarget(type)) event.target = span.text(TARGET) ?? '';
     if (type === 'send') event.digest = span.fingerprint(MESSAGE_HASH);
-    else if (type === 'wait_for' || type === 'span_open')
-      event.label = span.text(RESOURCE, MAX_NAME_LENGTH) ?? '';
+    else if (type === 'wait_for') event.label = span.text(RESOURCE, MAX_NAME_LENGTH) ?? '';
+    else if (type === 'span_open') event.label = announcedName(span, span.text(RESOURCE));
     const sequence = span.text(SEQUENCE);
     if (sequence !== undefined) event.sequence = Number(sequence) || 0;
     if (event.source.client !== null) readClientDetails(span, event);

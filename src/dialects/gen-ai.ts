@@ -1,5 +1,6 @@
 import { attributeKey } from '../otlp/rows.ts';
 import type { SpanCursor } from '../otlp/span-cursor.ts';
+import { guardedName } from './content/names.ts';
 import { type Product, productOf } from './content/product.ts';
 import { promptOf } from './content/prompt.ts';
 import { type Dialect, MAX_NAME_LENGTH } from './dialect.ts';
@@ -82,7 +83,7 @@ function speechOf(span: SpanCursor): Speech {
 
 export function toolCallOf(span: SpanCursor): ToolCall {
   return {
-    name: span.text(GEN_AI.tool, MAX_NAME_LENGTH) ?? span.name.replace(/^execute_tool /, ''),
+    name: span.text(GEN_AI.tool, MAX_NAME_LENGTH) ?? guardedName(span.name.replace(/^execute_tool /, '')),
     id: span.wholeText(GEN_AI.callId),
     input:
       span.content(GEN_AI.arguments) ??

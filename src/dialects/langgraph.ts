@@ -1,15 +1,17 @@
 // LangGraph's model of a run, which OpenInference, LangSmith and OpenLLMetry each spell in their own way.
+
 import { UNNAMED } from '../detect/event.ts';
 import { attributeKey, Flag } from '../otlp/rows.ts';
 import type { SpanCursor } from '../otlp/span-cursor.ts';
 import { hashText, joinHashes, SECOND_SEED } from '../support/hash.ts';
 import { digestOf } from './content/digest.ts';
+import { guardedName } from './content/names.ts';
 import { NO_PRODUCT, type Product, productOf } from './content/product.ts';
 import { saysPending } from './content/tool-result.ts';
 import { countFrom, type EventSink, MAX_NAME_LENGTH, nameFrom } from './dialect.ts';
 import { failureOf } from './steps/failure.ts';
 import { linkAt, type Place, placeInTree, scopeOf, stepAt } from './steps/place.ts';
-import { emitModelCall, fill, legibilityOf } from './steps/speech.ts';
+import { emitModelCall, fill, legibilityOf, speakerOf } from './steps/speech.ts';
 import { emitToolCall, type ToolCall } from './steps/tool-call.ts';
 
 export const TOOLS_NODE = 'tools';
@@ -92,7 +94,7 @@ export function readInGraph(
 export function readGraphRun(span: SpanCursor, name: string, spelling: Spelling, sink: EventSink): void {
   const place = { ...placeInTree(span, undefined), agent: '' };
   sink.emit(scopeOf(span, place, 'agent', sink));
-  if (span.isRoot || span.is(Flag.Failed)) sink.endRun(name === DEFAULT_RUN_NAME ? '' : name);
+  if (span.isRoot || span.is(Flag.Failed)) sink.endRun(name === DEFAULT_RUN_NAME ? '' : guardedName(name));
   else emitUpdate(span, place, 'node', updateOf(span, spelling), sink);
 }
 
@@ -156,7 +158,7 @@ function emitUpdate(
   }
   if (span.is(Flag.Failed)) step.outcome = 'failed';
   else if (kind === 'node' && messages.length === 0 && saysPending(text ?? '')) step.outcome = 'pending';
-  event.label = place.agent === UNNAMED && kind === 'node' ? nameFrom(messages.at(-1)?.name) : '';
+  event.label = place.agent === UNNAMED && kind === 'node' ? speakerOf(update) : '';
   sink.tally(legibilityOf(update));
   sink.emit(event);
 }

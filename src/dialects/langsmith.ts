@@ -1,6 +1,7 @@
 import { attributeKey } from '../otlp/rows.ts';
 import type { SpanCursor } from '../otlp/span-cursor.ts';
 import { parseJson } from './content/json.ts';
+import { guardedName } from './content/names.ts';
 import { productOf, REDACTION } from './content/product.ts';
 import { promptOf } from './content/prompt.ts';
 import { isObject } from './content/shapes.ts';
@@ -44,7 +45,7 @@ const spelling: Spelling = {
     const input = span.content(INPUT);
     const fields = parseJson(input ?? 'null');
     return {
-      name: span.text(GEN_AI.tool, MAX_NAME_LENGTH) ?? span.name,
+      name: span.text(GEN_AI.tool, MAX_NAME_LENGTH) ?? guardedName(span.name),
       id: span.wholeText(GEN_AI.callId),
       input:
         isObject(fields) && typeof fields.input === 'string' && Object.keys(fields).length === 1
@@ -91,7 +92,7 @@ function readTraceable(span: SpanCursor, kind: string, sink: EventSink): boolean
     emitModelCall(span, placeInTree(span, undefined), speech, sink);
     // Any function may be a chain, so only the calls inside one are taken for an agent's work.
   } else if (kind === 'chain' && !PLUMBING.test(span.name))
-    emitAgentRun(span, placeInTree(span, span.name), undefined, sink);
+    emitAgentRun(span, placeInTree(span, guardedName(span.name)), undefined, sink);
   else return false;
   return true;
 }

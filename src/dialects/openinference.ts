@@ -1,6 +1,7 @@
 import { attributeKey, Flag } from '../otlp/rows.ts';
 import type { SpanCursor } from '../otlp/span-cursor.ts';
 import { parseJson } from './content/json.ts';
+import { guardedName } from './content/names.ts';
 import { NO_PRODUCT, type Product, productOf } from './content/product.ts';
 import { promptOf } from './content/prompt.ts';
 import { isObject, type JsonObject } from './content/shapes.ts';
@@ -42,7 +43,7 @@ const spelling: Spelling = {
     span.has(OUTPUT) ? productOf(span.wholeText(OUTPUT) ?? '', 'result') : flattenedAnswer(span),
   tokens: (span) => span.number(TOKENS),
   toolCall: (span) => ({
-    name: span.text(TOOL_NAME, MAX_NAME_LENGTH) ?? span.name,
+    name: span.text(TOOL_NAME, MAX_NAME_LENGTH) ?? guardedName(span.name),
     id: undefined,
     // A tool that takes no arguments may have no input.
     input: span.content(INPUT) ?? (span.is(Flag.Trimmed) || !span.has(OUTPUT) ? undefined : ''),

@@ -1,10 +1,11 @@
 import { attributeKey, Flag } from '../otlp/rows.ts';
 import type { SpanCursor } from '../otlp/span-cursor.ts';
 import { parseJson } from './content/json.ts';
+import { guardedName } from './content/names.ts';
 import { productOf, REDACTION } from './content/product.ts';
 import { isObject } from './content/shapes.ts';
 import { wordingOf } from './content/wording.ts';
-import { type Dialect, type EventSink, MAX_NAME_LENGTH, nameFrom } from './dialect.ts';
+import { type Dialect, type EventSink, MAX_NAME_LENGTH } from './dialect.ts';
 import { answerOf, toolCallOf } from './gen-ai.ts';
 import { GEN_AI, tokensOf } from './gen-ai-keys.ts';
 import {
@@ -16,7 +17,7 @@ import {
   type Spelling,
 } from './langgraph.ts';
 import { placeInTree, scopeOf } from './steps/place.ts';
-import { digestOfSpeech, emitAgentRun, promptEventOf } from './steps/speech.ts';
+import { digestOfSpeech, emitAgentRun, promptEventOf, speakerOf } from './steps/speech.ts';
 import { emitToolCall, type ToolCall } from './steps/tool-call.ts';
 
 const KIND = attributeKey('traceloop.span.kind');
@@ -39,7 +40,7 @@ const spelling: Spelling = {
     // JavaScript names a tool by its class, and only its result has the real name.
     const name = span.has(GEN_AI.tool)
       ? stated.name
-      : productOf(result, 'result').messages.at(-1)?.name || span.text(NAME, MAX_NAME_LENGTH);
+      : toolNamedIn(result) || span.text(NAME, MAX_NAME_LENGTH);
     return { name: name ?? stated.name, id: stated.id, input: argumentsIn(input), result };
   },
 };
@@ -76,6 +77,12 @@ export const openLlmetry: Dialect = {
   },
 };
 
+/** A result that is not wrapped in a tool's message may be a person's message, with the person's name. */
+function toolNamedIn(result: unknown): string {
+  const { lastMessage } = productOf(result, 'result');
+  return lastMessage?.role === 'tool' ? guardedName(lastMessage.name) : '';
+}
+
 /** The envelope also holds the step, the namespace and the call's id, which change on every lap. */
 function argumentsIn(envelope: unknown): unknown {
   const fields = typeof envelope === 'string' ? parseJson(envelope) : envelope;
@@ -95,11 +102,11 @@ function readUnnamedNode(span: SpanCursor, sink: EventSink): void {
     event.time = span.endTime;
     sink.emit(event);
   }
-  const message = update.messages.at(-1);
-  if (message?.role !== 'other' || message.name === '') return;
-  const said = productOf(message.content, 'result');
-  const event = scopeOf(span, { ...place, agent: nameFrom(message.name) }, 'agent', sink);
+  const agent = speakerOf(update);
+  if (agent === '') return;
+  const said = productOf(update.lastMessage?.content, 'result');
+  const event = scopeOf(span, { ...place, agent }, 'agent', sink);
   event.digest = digestOfSpeech(said, wordingOf(said.said));
-  event.label = nameFrom(update.calls.at(-1)?.name);
+  event.label = guardedName(update.calls.at(-1)?.name);
   sink.emit(event);
 }

@@ -1,6 +1,7 @@
 import { attributeKey, Flag } from '../otlp/rows.ts';
 import type { SpanCursor } from '../otlp/span-cursor.ts';
 import { parseJson } from './content/json.ts';
+import { guardedName } from './content/names.ts';
 import { NO_PRODUCT, type Product, productOf } from './content/product.ts';
 import { promptOf } from './content/prompt.ts';
 import { type Dialect, MAX_NAME_LENGTH } from './dialect.ts';
@@ -37,7 +38,7 @@ export const vercelAi: Dialect = {
       const prompt = promptOf(span.contentBytes(AI.history));
       emitModelCall(span, place, { output: answerOf(span), prompt, tokens: tokensOf(span) }, sink);
     } else if (operation === 'ai.toolCall') {
-      const name = span.text(AI.tool, MAX_NAME_LENGTH) ?? span.name;
+      const name = span.text(AI.tool, MAX_NAME_LENGTH) ?? guardedName(span.name);
       const [input, result] = [span.content(AI.arguments), span.content(AI.result)];
       emitToolCall(span, place, { name, id: span.wholeText(AI.callId), input, result }, sink);
     } else if (RUN.test(operation)) emitAgentRun(span, place, undefined, sink);

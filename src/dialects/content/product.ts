@@ -30,6 +30,8 @@ export interface Product {
   said: string;
   asked: string;
   messages: Message[];
+  /** The last message that is not quoted inside another. Only its name can be trusted to be an agent's or a tool's. */
+  lastMessage: Message | undefined;
   calls: Call[];
   /** It holds fields, and not only messages or text. */
   hasFields: boolean;
@@ -42,6 +44,7 @@ export const NO_PRODUCT: Product = {
   said: '',
   asked: '',
   messages: [],
+  lastMessage: undefined,
   calls: [],
   hasFields: false,
   failed: false,
@@ -84,6 +87,7 @@ class ProductReader {
   private readonly messages: Message[] = [];
   private readonly calls: Call[] = [];
   private readonly callIds = new Set<unknown>();
+  private lastMessage: Message | undefined;
   private isOpaque = false;
   private hasFields = false;
   private failed = false;
@@ -99,10 +103,10 @@ class ProductReader {
 
   productOf(value: unknown, role: Role): Product {
     this.read(value, role, 0);
-    const { messages, calls, hasFields, failed, values } = this;
+    const { messages, lastMessage, calls, hasFields, failed, values } = this;
     const text = this.isOpaque ? undefined : this.parts.join('\n');
     const [said, asked] = [values.result.join('\n'), values.arguments.join('\n')];
-    return { text, said, asked, messages, calls, hasFields, failed, isCut: false };
+    return { text, said, asked, messages, lastMessage, calls, hasFields, failed, isCut: false };
   }
 
   private read(value: unknown, role: Role, depth: number): void {
@@ -174,6 +178,7 @@ class ProductReader {
     this.read(message.content, role, depth + 1);
     for (const call of message.calls) if (isObject(call)) this.call(call, true, depth);
     this.hasFields = hasFields;
+    this.lastMessage = message;
   }
 
   private call(value: JsonObject, isExpected: boolean, depth: number): boolean {

@@ -1,15 +1,17 @@
 // What models and agents say, and what they are given.
+
 import type { Event } from '../../detect/event.ts';
 import { CLOCK_SLACK_MS, type Step, type Wording } from '../../detect/step.ts';
 import { Flag } from '../../otlp/rows.ts';
 import type { SpanCursor } from '../../otlp/span-cursor.ts';
 import { digestOf } from '../content/digest.ts';
 import { parseJson } from '../content/json.ts';
+import { guardedName } from '../content/names.ts';
 import type { Product } from '../content/product.ts';
 import type { Prompt } from '../content/prompt.ts';
 import { type Call, isObject } from '../content/shapes.ts';
 import { wordingOf } from '../content/wording.ts';
-import { type EventSink, type Legibility, nameFrom } from '../dialect.ts';
+import type { EventSink, Legibility } from '../dialect.ts';
 import { linkAt, type Place, scopeOf, stepAt } from './place.ts';
 
 const MAX_REQUESTS = 32;
@@ -30,6 +32,10 @@ export function digestOfSpeech({ text, calls }: Product, said: Wording): number 
   return said.isPleasantry && calls.length === 0 ? PLEASANTRY : digestOf(text);
 }
 
+/** The agent that a product's last message names, if any. The name on a person's message is the person's. */
+export const speakerOf = ({ lastMessage }: Product): string =>
+  lastMessage?.role === 'other' ? guardedName(lastMessage.name) : '';
+
 /** Gives a step its content. */
 export function fill(event: Event, step: Step, output: Product): void {
   event.step = step;
@@ -37,7 +43,7 @@ export function fill(event: Event, step: Step, output: Product): void {
   step.said = wordingOf(output.said);
   if (output.calls.length > 0) step.asked = wordingOf(output.asked);
   event.digest = step.ownDigest = digestOfSpeech(output, step.said);
-  event.label = nameFrom(output.calls[0]?.name);
+  event.label = guardedName(output.calls[0]?.name);
 }
 
 export function emitModelCall(span: SpanCursor, place: Place, speech: Speech, sink: EventSink): void {
@@ -77,7 +83,7 @@ export function emitRequests(span: SpanCursor, place: Place, calls: readonly Cal
   for (const [at, call] of calls.slice(0, MAX_REQUESTS).entries()) {
     const event = sink.create('request', span.endTime, place.agent);
     event.link = linkAt(span, place, 'part', call.id);
-    event.label = nameFrom(call.name);
+    event.label = guardedName(call.name);
     event.target = awaitedBy(call, sink);
     event.sequence = at;
     sink.emit(event);
@@ -116,5 +122,5 @@ function awaitedBy({ name, input }: Call, { waitTools }: EventSink): string {
   const argument = waitTools.get(name);
   if (argument === undefined) return '';
   const fields = typeof input === 'string' ? parseJson(input) : input;
-  return isObject(fields) ? nameFrom(fields[argument]) : '';
+  return isObject(fields) ? guardedName(fields[argument]) : '';
 }

@@ -3,10 +3,11 @@ import type { Outcome, Wording } from '../../detect/step.ts';
 import { Flag } from '../../otlp/rows.ts';
 import type { SpanCursor } from '../../otlp/span-cursor.ts';
 import { digestOf } from '../content/digest.ts';
+import { guardedToolName } from '../content/names.ts';
 import { NO_PRODUCT, type Product, productOf } from '../content/product.ts';
 import { saysFailure, saysNothingFound, saysPending, saysSuccess } from '../content/tool-result.ts';
 import { wordingOf } from '../content/wording.ts';
-import { type EventSink, nameFrom } from '../dialect.ts';
+import type { EventSink } from '../dialect.ts';
 import { failureOf } from './failure.ts';
 import { linkAt, type Place, stepAt } from './place.ts';
 import { legibilityOf } from './speech.ts';
@@ -50,7 +51,7 @@ export function toolEventOf(
   const event = sink.create('step', span.endTime, place.agent);
   event.step = step;
   event.link = linkAt(span, place, 'tool', call.id);
-  event.label = nameFrom(call.name);
+  event.label = guardedToolName(call.name);
 
   if (isTransfer) {
     // Its result is a formula, or the whole history. What it passes on is in its arguments.

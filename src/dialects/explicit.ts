@@ -51,7 +51,7 @@ export const explicit: Dialect = {
     else if (type === 'wait_for') event.label = span.text(RESOURCE, MAX_NAME_LENGTH) ?? '';
     else if (type === 'span_open') event.label = announcedName(span, span.text(RESOURCE));
     const sequence = span.text(SEQUENCE);
-    if (sequence !== undefined) event.sequence = Number(sequence) || 0;
+    if (sequence !== undefined) event.sequence = Number.isFinite(+sequence) ? +sequence : 0;
     if (event.source.client !== null) readClientDetails(span, event);
 
     const problem = problemWith(event, AGENT.name, TARGET.name);

@@ -129,3 +129,12 @@ test.each([
     .map(({ length }) => length);
   expect(Math.max(...lengths)).toBe(256);
 });
+
+test.each([4095, 4096, 10_000])('each of %i times in a log is masked', (lines) => {
+  expect(productOf('at 10:00:01 '.repeat(lines), 'result').text).toBe('at \0 '.repeat(lines).trim());
+});
+
+test.each(['1e999', '-Infinity'])('a sequence number of %s is none', (sequence) => {
+  const body = protobufRequest([eventSpan({ workflow: 'w', type: 'progress', sequence })]);
+  expect(eventsIn([{ body }]).events).toMatchObject([{ sequence: 0 }]);
+});

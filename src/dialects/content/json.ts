@@ -7,8 +7,12 @@ const UNMEASURED_LENGTH = 2 ** 17;
 /** JSON inside a string is parsed again, as are a tool's arguments inside a model's answer inside a state. */
 const MAX_PARSED_LENGTH = 4 * MAX_CONTENT_BYTES;
 const MAX_NESTING = 1000;
-/** A failure costs as much as parsing a thousand characters. */
-const MAX_FAILURES = 64;
+/** What an object or an array counts for, since it takes more memory than a number or a word. */
+const CONTAINER_VALUES = 2;
+/** A failure costs as much as parsing a thousand characters, so short content is allowed only a few. */
+const FREE_FAILURES = 2;
+const LENGTH_PER_FAILURE = 256;
+const PYTHON_LITERAL = /^[[{]{1,2}'/;
 const CLOSERS: Record<string, string> = { '{': '}', '[': ']', '"': '"' };
 
 const [QUOTE, BACKSLASH, COMMA, OPENER, CLOSER] = Buffer.from('"\\,{}');
@@ -25,7 +29,8 @@ export class JsonParser {
 
   /** Undefined if the text is not JSON, or is more than is left of the allowance. */
   parse(text: string): unknown {
-    if (this.failures === MAX_FAILURES || isPlainlyNotJson(text)) return undefined;
+    if (this.failures > FREE_FAILURES + this.length / LENGTH_PER_FAILURE) return undefined;
+    if (isPlainlyNotJson(text)) return undefined;
     this.length += text.length;
     if (this.length > UNMEASURED_LENGTH && !this.admits(text)) return undefined;
     try {
@@ -43,10 +48,12 @@ export class JsonParser {
       const code = text.charCodeAt(at);
       if (code === QUOTE) at = endOfString(text, at);
       else if ((code | CURLY_BIT) === CLOSER) nesting--;
-      else if (code === COMMA || (code | CURLY_BIT) === OPENER) {
-        if (code !== COMMA) nesting++;
-        if (++this.values > MAX_CONTENT_VALUES || nesting > MAX_NESTING) return false;
+      else if (code === COMMA) this.values++;
+      else if ((code | CURLY_BIT) === OPENER) {
+        nesting++;
+        this.values += CONTAINER_VALUES;
       }
+      if (this.values > MAX_CONTENT_VALUES || nesting > MAX_NESTING) return false;
     }
     return true;
   }
@@ -56,7 +63,7 @@ export const parseJson = (text: string): unknown => new JsonParser().parse(text)
 
 /** Such as "[INFO] Done." or a Python dictionary, of which a result may hold thousands. */
 const isPlainlyNotJson = (text: string): boolean =>
-  looksLikeJson(text) && (text.startsWith("{'") || text.trimEnd().at(-1) !== CLOSERS[text[0] as string]);
+  looksLikeJson(text) && (PYTHON_LITERAL.test(text) || text.trimEnd().at(-1) !== CLOSERS[text[0] as string]);
 
 function endOfString(text: string, start: number): number {
   for (let at = text.indexOf('"', start + 1); at >= 0; at = text.indexOf('"', at + 1)) {

@@ -35,6 +35,7 @@ const A_TIME = new RegExp(`^(?:${TIMESTAMP})$`);
 const WORK_DONE =
   /\b(?:processed|handled|migrated|imported|indexed|archived|deleted|removed|moved|copied|synced|uploaded|converted)\b[^.\n]{0,24}$/i;
 const WORK_DONE_REACH = 40;
+const MAX_LOOSE_PIECES = 4096;
 
 const REQUEST_KEY =
   /^(?:request|req|trace|span|correlation|run|tool_?(?:call|use)|idempotency)_?(?:id|key)$/i;
@@ -63,11 +64,24 @@ export function isVolatileField(key: string, value: unknown, role: Role): boolea
 
 export function withoutVolatile(text: string, role: Role): string {
   if (!/\d/.test(text)) return text;
-  const mask = (match: string, at: number): string =>
-    /^[\w-]{8,}$/.test(match) && WORK_DONE.test(text.slice(Math.max(0, at - WORK_DONE_REACH), at))
-      ? match
-      : '\0';
-  const masked = role === 'result' ? text.replace(INCIDENTALS, mask) : text.replace(ATTEMPTS, '\0');
+  const masked = role === 'result' ? withoutIncidentals(text) : text.replace(ATTEMPTS, '\0');
   // A value that is nothing but an id or a time is a cursor or a choice, not a remark in passing.
   return masked === '\0' ? text : masked;
+}
+
+/** `replace` with a function would first list every match, which for a log of times is 30 times the text's size. */
+function withoutIncidentals(text: string): string {
+  const pieces: string[] = [];
+  let masked = '';
+  let from = 0;
+  INCIDENTALS.lastIndex = 0;
+  for (let match = INCIDENTALS.exec(text); match !== null; match = INCIDENTALS.exec(text)) {
+    const at = match.index;
+    if (/^[\w-]{8,}$/.test(match[0]) && WORK_DONE.test(text.slice(Math.max(0, at - WORK_DONE_REACH), at)))
+      continue;
+    if (pieces.push(text.slice(from, at)) === MAX_LOOSE_PIECES) masked += `${pieces.splice(0).join('\0')}\0`;
+    from = INCIDENTALS.lastIndex;
+  }
+  pieces.push(text.slice(from));
+  return masked + pieces.join('\0');
 }

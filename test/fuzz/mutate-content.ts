@@ -131,6 +131,26 @@ function mutateContent(item, random) {
   };
 }
 
+/** One of each type, and those on which a conversion throws. */
+const WRONG_TYPES = [null, 1, 'n'.repeat(300), [], [null], {}, { toString: 1, valueOf: 1 }];
+
+function scattered(value, random) {
+  if (random.chance(0.1)) return random.pick(WRONG_TYPES);
+  if (!isNested(value)) return value;
+  if (Array.isArray(value)) return value.map((each) => scattered(each, random));
+  return Object.fromEntries(Object.entries(value).map(([key, each]) => [key, scattered(each, random)]));
+}
+
+/** Changes a tenth of the values in all of an item's JSON, since one change seldom hits a given field. */
+function scatterWrongTypes({ attributes }, random) {
+  const scatteredIn = (attribute) => {
+    const value = ATTRIBUTE_NAMES.has(attribute.key) && plainOf(attribute.value);
+    if (!isNested(value)) return attribute;
+    return { key: attribute.key, value: { stringValue: JSON.stringify(scattered(value, random)) } };
+  };
+  return { attributes: attributes.map(scatteredIn) };
+}
+
 const OTHER_MUTATIONS = [
   (_, random) => ({
     [random.pick(['startTimeUnixNano', 'endTimeUnixNano', 'timeUnixNano'])]: random.pick(TIMES),
@@ -151,7 +171,12 @@ export function contentInput(random) {
   for (let left = random.between(1, 4); left > 0; left--) {
     const first = random.below(items.length);
     const { name } = items[first];
-    const mutate = random.chance(0.75) ? mutateContent : random.pick(OTHER_MUTATIONS);
+    const mutate = random.pick([
+      mutateContent,
+      mutateContent,
+      scatterWrongTypes,
+      random.pick(OTHER_MUTATIONS),
+    ]);
     const change = mutate(items[first], random, items);
     // The same change on every lap keeps a loop a loop, so that odd content is also described in findings.
     const shapeOf = (item) => item.attributes.map(({ key }) => key).join();

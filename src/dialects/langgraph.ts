@@ -1,15 +1,17 @@
 // LangGraph's model of a run, which OpenInference, LangSmith and OpenLLMetry each spell in their own way.
+
 import { UNNAMED } from '../detect/event.ts';
 import { attributeKey, Flag } from '../otlp/rows.ts';
 import type { SpanCursor } from '../otlp/span-cursor.ts';
 import { hashText, joinHashes, SECOND_SEED } from '../support/hash.ts';
 import { digestOf } from './content/digest.ts';
+import { guardedName } from './content/names.ts';
 import { NO_PRODUCT, type Product, productOf } from './content/product.ts';
 import { saysPending } from './content/tool-result.ts';
 import { countFrom, type EventSink, MAX_NAME_LENGTH, nameFrom } from './dialect.ts';
 import { failureOf } from './steps/failure.ts';
 import { linkAt, type Place, placeInTree, scopeOf, stepAt } from './steps/place.ts';
-import { emitModelCall, fill, legibilityOf } from './steps/speech.ts';
+import { emitModelCall, fill, legibilityOf, speakerOf } from './steps/speech.ts';
 import { emitToolCall, type ToolCall } from './steps/tool-call.ts';
 
 export const TOOLS_NODE = 'tools';
@@ -22,6 +24,8 @@ const OUT_OF_STEPS = 'Sorry, need more steps to process this request.';
 const DEFAULT_RUN_NAME = 'LangGraph';
 /** JavaScript rounds start times down, which can make a node seem to end before the calls inside it. */
 const NODE_DELAY_MS = 1;
+/** Some 300 graphs, one inside the other. */
+export const MAX_NAMESPACE_LENGTH = 2 ** 14;
 
 /** LangGraph's metadata, which every span inside a node inherits. */
 export interface Position {
@@ -56,7 +60,7 @@ export function positionOf(span: SpanCursor, keys: ReturnType<typeof positionKey
   if (node === undefined) return undefined;
   return {
     node,
-    namespace: span.text(keys.namespace),
+    namespace: span.text(keys.namespace, MAX_NAMESPACE_LENGTH),
     step: span.text(keys.step),
     agentName: span.text(keys.agentName),
   };
@@ -90,7 +94,7 @@ export function readInGraph(
 export function readGraphRun(span: SpanCursor, name: string, spelling: Spelling, sink: EventSink): void {
   const place = { ...placeInTree(span, undefined), agent: '' };
   sink.emit(scopeOf(span, place, 'agent', sink));
-  if (span.isRoot || span.is(Flag.Failed)) sink.endRun(name === DEFAULT_RUN_NAME ? '' : name);
+  if (span.isRoot || span.is(Flag.Failed)) sink.endRun(name === DEFAULT_RUN_NAME ? '' : guardedName(name));
   else emitUpdate(span, place, 'node', updateOf(span, spelling), sink);
 }
 
@@ -98,7 +102,7 @@ const keyOf = (namespace: string): number =>
   namespace === '' ? 0 : joinHashes(hashText(namespace), hashText(namespace, SECOND_SEED));
 
 export function placeOf(span: SpanCursor, { node, namespace: stated, step, agentName }: Position): Place {
-  const namespace = typeof stated === 'string' ? stated : node;
+  const namespace = (typeof stated === 'string' ? stated : node).slice(0, MAX_NAMESPACE_LENGTH);
   const graph = namespace.slice(0, Math.max(namespace.lastIndexOf('|'), 0));
   const nodes = namespace.split('|').map((segment) => segment.split(':', 1)[0] as string);
   const innermost = nodes.findLastIndex((name) => !AGENT_PART.test(name) && !HOOK.test(name));
@@ -154,7 +158,7 @@ function emitUpdate(
   }
   if (span.is(Flag.Failed)) step.outcome = 'failed';
   else if (kind === 'node' && messages.length === 0 && saysPending(text ?? '')) step.outcome = 'pending';
-  event.label = place.agent === UNNAMED && kind === 'node' ? nameFrom(messages.at(-1)?.name) : '';
+  event.label = place.agent === UNNAMED && kind === 'node' ? speakerOf(update) : '';
   sink.tally(legibilityOf(update));
   sink.emit(event);
 }

@@ -8,7 +8,7 @@ export const MIB = 2 ** 20;
 const LIMIT_MIB = 512;
 const RETRY_MS = 100;
 const WATCH_MS = 200;
-const PLANTED_DEADLINE_MS = 60_000;
+const DEADLINE_MS = 60_000;
 
 export const encoded = (spans: Span[]): Buffer => templateOf(spans, 'protobuf').request(0);
 
@@ -54,10 +54,10 @@ export class Subject {
 
   /** Retries until it is accepted. */
   async deliver(body: Buffer): Promise<void> {
-    for (;;) {
+    for (const end = performance.now() + DEADLINE_MS; ;) {
       const { status, text, isRetryable } = await this.post(body);
       if (status === 200) return;
-      if (!isRetryable) throw new Error(`answered ${status}: ${text}`);
+      if (!isRetryable || performance.now() > end) throw new Error(`answered ${status}: ${text}`);
       this.refusals++;
       await sleep(RETRY_MS);
     }
@@ -82,7 +82,7 @@ export class Subject {
     await this.deliver(encoded(eventSpans(workflow, [['wait_for', 'b', 'a']], 10)));
     const start = performance.now();
     let total = 0;
-    while (total === 0 && performance.now() - start < PLANTED_DEADLINE_MS) {
+    while (total === 0 && performance.now() - start < DEADLINE_MS) {
       await sleep(WATCH_MS);
       total = JSON.parse(await this.admin(`/v1/detections?type=deadlock&workflow_id=${workflow}`)).total;
     }

@@ -48,7 +48,7 @@ export class Pipeline {
   take(bytes: Buffer, signal: Signal = 'traces'): void {
     const { scan, routes } = this.sorter.sort(bytes, signal, this.epoch + this.now);
     const { workflows, earlyEnds } = routes;
-    const all = { first: 0, end: Number.POSITIVE_INFINITY };
+    const all = { first: 0, end: scan.rows.length };
     this.spans += scan.spans;
     this.blindSpots.noteRequest(scan.spans, workflows.length > 0);
     if (earlyEnds.length > 0) this.run({ kind: 'ends', earlyEnds });

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { WebSocket } from '@fastify/websocket';
-import { parseJson } from '../dialects/content/product.ts';
+import { parseJson } from '../dialects/content/json.ts';
 import type { Clock } from '../support/clock.ts';
 import { type Answer, acknowledgement, type Request } from './protocol.ts';
 

@@ -1,9 +1,9 @@
 import type { Allowance } from '../support/allowance.ts';
 import type { Clock } from '../support/clock.ts';
-import { type MemoryPlan, REQUEST_COPIES } from './plan.ts';
+import type { MemoryPlan } from './plan.ts';
 
 /** Parts of the ceiling. Above `squeeze` the shards give memory back, and below it they slowly get it again. */
-const MARKS = { squeeze: 0.85, refuse: 0.92 };
+const MARKS = { squeeze: 0.82, refuse: 0.92 };
 const SQUEEZE_FACTOR = 0.8;
 const LEAST_ROOM = 0.25;
 const EASE_PER_REVIEW = 0.002;
@@ -54,7 +54,7 @@ export class Governor implements Allowance {
   }
 
   makeRoom(bytes: number): boolean {
-    return this.fits((REQUEST_COPIES - 1) * bytes, MARKS.refuse);
+    return this.fits(bytes, MARKS.refuse);
   }
 
   /** Call at intervals. */

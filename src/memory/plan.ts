@@ -8,8 +8,8 @@ const LEAST_SPARE_BYTES = 64 * MIB;
 /** The receiving thread cannot keep more than this many busy. */
 const MAX_AUTO_WORKERS = 4;
 const BYTES_PER_AUTO_WORKER = 256 * MIB;
-/** A request is held as it came, as a copy for the shards, and as its scan or its JSON. */
-export const REQUEST_COPIES = 3;
+/** The largest request may need all of what the tables leave. */
+const LARGEST_REQUEST_SHARE = 0.25;
 
 /** Of what is left beside the runtime. The rest is for garbage that has yet to be collected. */
 const SHARES = {
@@ -46,7 +46,7 @@ export function planMemory({ limits, detectors }: Config): MemoryPlan {
   return {
     workers,
     ceiling: runtime + spare,
-    maxRequestBytes: Math.min(limits.request, Math.floor(spare / (REQUEST_COPIES + 1))),
+    maxRequestBytes: Math.min(limits.request, Math.floor(spare * LARGEST_REQUEST_SHARE)),
     shares: Object.fromEntries(shares),
   };
 }

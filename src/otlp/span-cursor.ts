@@ -31,7 +31,9 @@ export class SpanCursor {
   private row = 0;
   private nextRow = 0;
 
-  constructor(bytes: Buffer, rows: Int32Array) {
+  /** @param first the `offset` to begin at */
+  constructor(bytes: Buffer, rows: Int32Array, first = 0) {
+    this.nextRow = first;
     this.bytes = bytes;
     this.view = viewOf(bytes);
     this.cells = rows;
@@ -57,6 +59,11 @@ export class SpanCursor {
     }
     this.nextRow = 0;
     return false;
+  }
+
+  /** Where its row is. */
+  get offset(): number {
+    return this.row;
   }
 
   get(column: number): number {

@@ -4,14 +4,13 @@ import type { ClientWait, Inquiry, Standing } from '../detect/standing.ts';
 import type { BlindSpots } from '../detections/blind-spots.ts';
 import { MAX_NAME_LENGTH } from '../dialects/dialect.ts';
 import { WORKFLOW_ID } from '../dialects/explicit.ts';
-import { HEADER_CELLS } from '../otlp/rows.ts';
 import type { Signal } from '../otlp/schema.ts';
-import { SpanCursor } from '../otlp/span-cursor.ts';
 import { Counter } from '../shard/counters.ts';
 import { shardOf } from '../shard/placement.ts';
 import type { AddressedEvent, Command, Message, Reply, ShardSettings } from '../shard/protocol.ts';
 import type { Storage } from '../storage/storage.ts';
 import type { Clock } from '../support/clock.ts';
+import { addCounts } from '../support/counts.ts';
 import { Keeper, type KeeperOptions } from './keeper.ts';
 import { Lane } from './lane.ts';
 import type { RouterOptions } from './router.ts';
@@ -101,7 +100,7 @@ export class Pool {
     const bytes = this.memory.copyOf(chunks);
     const { scan, routes } = this.sorter.sort(bytes, signal, this.options.clock.wall());
     this.options.blindSpots.noteRequest(scan.spans, routes.workflows.length > 0);
-    const slices = slicesOf(new SpanCursor(bytes, scan.rows), scan.rows.length / HEADER_CELLS, routes);
+    const slices = slicesOf(bytes, scan.rows, routes);
     const cells = this.memory.copyOf([new Uint8Array(scan.rows.buffer, 0, scan.rows.byteLength)]);
     const rows = new Int32Array(cells.buffer, 0, scan.rows.length);
     const commands = new Map<Lane, Command[]>();
@@ -126,6 +125,23 @@ export class Pool {
       this.memory.release(bytes);
       this.memory.release(cells);
     });
+  }
+
+  /** @throws DecodeError if `submitRequest` would */
+  validate(signal: Signal, chunks: readonly Uint8Array[]): void {
+    const bytes = this.memory.copyOf(chunks);
+    this.sorter.scanner.scan(bytes, signal);
+    this.memory.release(bytes);
+  }
+
+  /** Why spans of this size would be refused whatever their workflows, which is far cheaper to tell than to scan them. */
+  refuseUnread(size: number): Obstacle | undefined {
+    const obstacles = this.lanes.map((lane) => this.obstacleTo([lane], size));
+    const obstacle = obstacles.every((each) => each === 'queue' || each === 'memory')
+      ? obstacles[0]
+      : undefined;
+    if (obstacle) this.refusals[obstacle]++;
+    return obstacle;
   }
 
   submitEvents(events: AddressedEvent[]): Promise<Submission> {
@@ -214,8 +230,7 @@ export class Pool {
   ): Promise<Submission> {
     let raisedSuspicion = false;
     const onReply = (reply: Reply): void => {
-      for (const [reason, count] of reply.rejections ?? [])
-        rejections.set(reason, (rejections.get(reason) ?? 0) + count);
+      addCounts(rejections, reply.rejections);
       raisedSuspicion ||= reply.reports.some((report) => 'finding' in report && !report.isUpdate);
     };
     let obstacle = this.obstacleTo([...commands.keys()], size);

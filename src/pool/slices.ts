@@ -1,5 +1,5 @@
-import { Column } from '../otlp/rows.ts';
-import type { SpanCursor } from '../otlp/span-cursor.ts';
+import { Column, HEADER_CELLS } from '../otlp/rows.ts';
+import { SpanCursor } from '../otlp/span-cursor.ts';
 import type { SpanBatch } from '../shard/protocol.ts';
 import type { Routes } from './router.ts';
 
@@ -7,24 +7,30 @@ import type { Routes } from './router.ts';
 export const SLICE = 4096;
 
 export interface Slice extends Pick<SpanBatch, 'first' | 'end' | 'workflows'> {
-  shards: Iterable<number>;
+  shards: Set<number>;
 }
 
 /** Cuts a routed request up, and points each row into its own slice's workflows. */
-export function slicesOf(span: SpanCursor, rowsAtMost: number, { workflows, shards }: Routes): Slice[] {
-  if (rowsAtMost <= SLICE) return [{ first: 0, end: SLICE, workflows, shards: new Set(shards) }];
-  const slices: (Slice & { shards: Set<number> })[] = [];
+export function slicesOf(bytes: Buffer, rows: Int32Array, { workflows, shards }: Routes): Slice[] {
+  const end = rows.length;
+  if (end <= SLICE * HEADER_CELLS) return [{ first: 0, end, workflows, shards: new Set(shards) }];
+  const slices: Slice[] = [];
   const indexes = new Map<number, number>();
-  for (let at = 0; span.next(); at++) {
-    if (at % SLICE === 0) {
-      slices.push({ first: at, end: at + SLICE, workflows: [], shards: new Set() });
+  let count = 0;
+  for (const span = new SpanCursor(bytes, rows); span.next();) {
+    if (span.get(Column.Shard) <= 0) continue;
+    if (count++ % SLICE === 0) {
+      const last = slices.at(-1);
+      if (last) last.end = span.offset;
+      slices.push({ first: span.offset, end, workflows: [], shards: new Set() });
       indexes.clear();
     }
-    if (span.get(Column.Shard) <= 0) continue;
-    const slice = slices.at(-1) as (typeof slices)[number];
+    const slice = slices.at(-1) as Slice;
     const index = span.get(Column.Workflow);
-    if (!indexes.has(index)) indexes.set(index, slice.workflows.push(workflows[index] as string) - 1);
-    span.set(Column.Workflow, indexes.get(index) as number);
+    span.set(
+      Column.Workflow,
+      indexes.getOrInsertComputed(index, () => slice.workflows.push(workflows[index] as string) - 1),
+    );
     slice.shards.add(shards[index] as number);
   }
   return slices;

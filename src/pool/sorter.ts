@@ -23,7 +23,7 @@ export class Sorter {
   readonly processes = new ProcessTable();
   private readonly router: Router;
   private readonly followed: FollowedTraces;
-  private readonly scanner: Scanner;
+  readonly scanner: Scanner;
 
   constructor(options: SorterOptions) {
     const { idle, memory, attributes, onOverflow } = options;

@@ -1,5 +1,5 @@
 import type { Refusal } from '../otlp/outcome.ts';
-import type { Allowance } from '../support/allowance.ts';
+import { type Allowance, LARGE_BODY_BYTES } from '../support/allowance.ts';
 import type { Clock } from '../support/clock.ts';
 import type { TurnAway } from './limits.ts';
 
@@ -58,7 +58,11 @@ export class BodyBudget {
     if (!this.claims.has(claim)) return false;
     claim.bytes += bytes;
     this.heldBytes += bytes;
-    while (bytes > 0 && !this.allFit()) {
+    if (bytes > 0 && claim.bytes > LARGE_BODY_BYTES && !this.allowance.makeRoom(bytes)) {
+      this.cut(claim, 'memory');
+      return false;
+    }
+    while (bytes > 0 && !this.allFit(bytes)) {
       const slow = this.slowerThan(claim);
       const loser = slow ?? this.muchLargerThan(claim) ?? claim;
       this.cut(loser, slow ? 'slow' : 'memory');
@@ -83,12 +87,12 @@ export class BodyBudget {
     for (const claim of this.claims) if (claim.onCut) this.cut(claim, 'slow');
   }
 
-  private allFit(): boolean {
+  private allFit(newBytes: number): boolean {
     const { allowance, heldBytes } = this;
     if (heldBytes <= allowance.sharedBytes) return true;
     const largest = this.claims.values().reduce(larger);
     if (heldBytes - largest.bytes > allowance.sharedBytes) return false;
-    if (largest.bytes > largest.allowedBytes && !allowance.makeRoom(largest.bytes)) return false;
+    if (largest.bytes > largest.allowedBytes && !allowance.makeRoom(newBytes)) return false;
     largest.allowedBytes = largest.bytes;
     return true;
   }

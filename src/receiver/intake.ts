@@ -3,10 +3,13 @@ import type { Backend, Original, Payload } from '../export/backend.ts';
 import type { Metrics } from '../export/metrics.ts';
 import { jsonToProtobuf } from '../otlp/json/transcode.ts';
 import { ACCEPTED, type Acceptance, type Outcome, type Refusal } from '../otlp/outcome.ts';
+import { partsOf } from '../otlp/parts.ts';
 import type { Signal } from '../otlp/schema.ts';
-import { DecodeError } from '../otlp/wire-reader.ts';
-import type { Obstacle, Pool } from '../pool/pool.ts';
+import { DecodeError, TooLargeError } from '../otlp/wire-reader.ts';
+import type { Obstacle, Pool, Submission } from '../pool/pool.ts';
+import { type Allowance, LARGE_BODY_BYTES } from '../support/allowance.ts';
 import { lengthOf } from '../support/chunks.ts';
+import { addCounts } from '../support/counts.ts';
 import { noteSpentBytes } from '../support/engine.ts';
 
 const EXCUSES: Record<Obstacle, string> = {
@@ -19,6 +22,10 @@ const BACKEND_BUSY: Refusal = {
   kind: 'unavailable',
   message: 'too much is waiting for the backend; try again',
 };
+/** With its wrapping, a part fits in a buffer of 4 MiB. */
+const PART_BYTES = 3 * 2 ** 20;
+/** What is needed beside the bytes themselves: for JSON, to join and rewrite it; for a part, its copy and its scan. */
+const COPIES = { json: 1.6, part: 2.5 };
 const MAX_REASONS = 8;
 
 export interface ExportRequest {
@@ -33,6 +40,7 @@ export interface IntakeOptions {
   pool: Pool;
   /** Where everything is passed on to, if anywhere, and how many bytes may be on their way there. */
   forward: { backend: Backend; maxBytes: number } | undefined;
+  allowance: Allowance;
   metrics: Metrics;
   log: Logger;
 }
@@ -67,7 +75,10 @@ export class Intake {
       return this.count(request.signal, await this.process(request));
     } catch (error) {
       if (error instanceof DecodeError)
-        return this.count(request.signal, { kind: 'invalid', message: error.message });
+        return this.count(request.signal, {
+          kind: error instanceof TooLargeError ? 'too_large' : 'invalid',
+          message: error.message,
+        });
       this.options.log.error({ err: error }, 'a request failed');
       return this.count(request.signal, { kind: 'failed', message: 'internal error' });
     } finally {
@@ -83,12 +94,24 @@ export class Intake {
   }
 
   private async process({ signal, body, original }: ExportRequest): Promise<Outcome> {
-    const protobuf = original?.encoding === 'json' ? [jsonToProtobuf(signal, body)] : body;
-    const detection = this.detect(signal, protobuf);
-    if (this.options.forward === undefined) return detection;
+    const { pool, forward, allowance } = this.options;
+    const bytes = lengthOf(body);
+    const obstacle = forward || signal !== 'traces' ? undefined : pool.refuseUnread(bytes);
+    if (obstacle) return refusalFor(obstacle);
 
-    // The transcoder's output is only lent.
-    const payload = { signal, original, protobuf: protobuf === body ? body : [Buffer.concat(protobuf)] };
+    const isJson = original?.encoding === 'json';
+    const fits = (size: number, copies: number): boolean =>
+      size <= LARGE_BODY_BYTES || allowance.makeRoom(size * copies);
+    if (isJson && !fits(bytes, COPIES.json)) return refusalFor('memory');
+    const protobuf = isJson ? [jsonToProtobuf(signal, body)] : body;
+    const parts = lengthOf(protobuf) > LARGE_BODY_BYTES ? partsOf(protobuf, PART_BYTES) : [protobuf];
+    if (!parts.every((part) => fits(lengthOf(part), COPIES.part))) return refusalFor('memory');
+    const detection = this.detect(signal, parts);
+    if (forward === undefined) return detection;
+
+    // The transcoder's output is only lent, unless it is large.
+    const isLent = isJson && bytes <= LARGE_BODY_BYTES;
+    const payload = { signal, original, protobuf: isLent ? [Buffer.concat(protobuf)] : protobuf };
     const [ours, theirs] = await Promise.all([detection, this.forward(payload)]);
     if (theirs.kind !== 'accepted' || ours.kind !== 'accepted') return theirs;
     const message = [ours.message, theirs.message].filter(Boolean).join('; ');
@@ -97,18 +120,34 @@ export class Intake {
   }
 
   /** Not async, so that a DecodeError is thrown before anything is forwarded. */
-  private detect(signal: Signal, protobuf: readonly Buffer[]): Promise<Outcome> {
-    const { pool, forward, metrics } = this.options;
-    return pool.submitRequest(signal, protobuf, forward ? 'shed' : 'refuse').then((submission) => {
-      if (submission.kind === 'applied' || forward) metrics.spansReceived.inc(submission.spans);
-      if (submission.kind === 'refused') {
-        if (forward) metrics.spansShed.inc(submission.spans);
-        return refusalFor(submission.obstacle);
-      }
-      const acceptance = acceptanceOf(submission.rejections);
-      if (acceptance.rejected > 0) metrics.eventsRejected.inc(acceptance.rejected);
-      return acceptance;
+  private detect(signal: Signal, parts: readonly (readonly Buffer[])[]): Promise<Outcome> {
+    const { pool, forward } = this.options;
+    const submit = (part: readonly Buffer[]): Promise<Submission> =>
+      pool.submitRequest(signal, part, forward ? 'shed' : 'refuse');
+    const [first = [], ...rest] = parts;
+    for (const part of rest) pool.validate(signal, part);
+    return submit(first).then(async (submission) => {
+      const submissions = [submission];
+      // Parts that are shed must still be marked as missed.
+      for (const part of rest)
+        if (forward || submissions.at(-1)?.kind === 'applied') submissions.push(await submit(part));
+      return this.outcomeOf(submissions);
     });
+  }
+
+  private outcomeOf(submissions: readonly Submission[]): Outcome {
+    const { forward, metrics } = this.options;
+    const refused = submissions.find((submission) => submission.kind === 'refused');
+    const rejections = new Map<string, number>();
+    for (const submission of submissions) {
+      if (forward || !refused) metrics.spansReceived.inc(submission.spans);
+      if (submission.kind === 'applied') addCounts(rejections, submission.rejections);
+      else if (forward) metrics.spansShed.inc(submission.spans);
+    }
+    if (refused) return refusalFor(refused.obstacle);
+    const acceptance = acceptanceOf(rejections);
+    if (acceptance.rejected > 0) metrics.eventsRejected.inc(acceptance.rejected);
+    return acceptance;
   }
 
   private async forward(payload: Payload): Promise<Outcome> {

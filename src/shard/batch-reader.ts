@@ -33,16 +33,15 @@ export class BatchReader implements EventSink {
   constructor(batch: SpanBatch, waitTools: EventSink['waitTools'], apply: BatchReader['apply']) {
     const { bytes, rows } = batch;
     this.waitTools = waitTools;
-    this.span = new SpanCursor(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length), rows);
+    this.span = new SpanCursor(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length), rows, batch.first);
     this.batch = batch;
     this.apply = apply;
   }
 
   read(shard: number): void {
     const { span } = this;
-    const { first, end } = this.batch;
-    for (let at = 0; at < end && span.next(); at++) {
-      if (at < first || span.get(Column.Shard) !== shard + 1) continue;
+    while (span.next() && span.offset < this.batch.end) {
+      if (span.get(Column.Shard) !== shard + 1) continue;
       this.hasEnded = false;
       // An explicit event is often a span with no parent, and stands for no run.
       const isEvent = span.is(Flag.Marked) && explicit.read(span, this);

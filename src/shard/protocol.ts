@@ -29,7 +29,7 @@ export interface SpanBatch {
   kind: 'spans';
   bytes: Uint8Array;
   rows: Int32Array;
-  /** Which of its spans, span events and log records to read: a large request comes in slices. */
+  /** The offsets of the rows to read: a large request comes in slices. */
   first: number;
   end: number;
   /** The ids that the rows' `Workflow` column points into. */

@@ -45,6 +45,7 @@ export async function startSidecar(config: Config, surroundings: Surroundings): 
   const backend = config.exporters?.otlp?.forward ? outputs.backend : undefined;
   const intake = new Intake({
     pool,
+    allowance: governor,
     forward: backend && { backend, maxBytes: plan.shares.forwarding },
     metrics,
     log,

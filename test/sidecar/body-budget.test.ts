@@ -11,6 +11,8 @@ import { beginGrpc, beginHttp, framed, grpcStatusOf, sessionTo } from '../suppor
 
 const EVENT = JSON.stringify({ type: 'progress', workflow_id: 'w' });
 const bodyOf = (bytes) => Buffer.from(EVENT.padEnd(bytes));
+/** Room is asked for only beyond the shared bytes. */
+const heldAfter = (asked) => MiB + asked.reduce((sum, bytes) => sum + bytes, 0);
 const NO_ROOM = { makeRoom: () => false };
 
 const overHttp = (port, path, type, accepted) => ({
@@ -47,7 +49,7 @@ describe.each(Object.keys(WAYS))('over %s', (way) => {
   async function stall(listeners, asked, bytes) {
     const { request, answer } = begin(listeners, 'identity');
     request.write(wrap(bodyOf(2 * bytes), 'identity').subarray(0, bytes));
-    await expect.poll(() => asked.at(-1)).toBeGreaterThan(bytes);
+    await expect.poll(() => heldAfter(asked)).toBeGreaterThan(bytes);
     return { answer };
   }
 
@@ -100,7 +102,7 @@ describe.each(Object.keys(WAYS))('over %s', (way) => {
     const listeners = await listenersWith({ allowance: { makeRoom: (bytes) => asked.push(bytes) > 0 } });
     const { request } = begin(listeners, 'identity');
     request.write(wrap(bodyOf(3 * MiB), 'identity').subarray(0, 2 * MiB));
-    await expect.poll(() => asked.at(-1)).toBeGreaterThan(2 * MiB);
+    await expect.poll(() => heldAfter(asked)).toBeGreaterThan(2 * MiB);
     (request.session ?? request).destroy();
     await expect.poll(async () => (await send(way, listeners, bodyOf(3 * MiB))).status).toBe(codes.accepted);
   });
@@ -111,7 +113,7 @@ test('a large body that is still arriving gives way to a small one', async () =>
   const listeners = await listenersWith({ allowance: { makeRoom: (bytes) => asked.push(bytes) > 0 } });
   const [largest, large] = [WAYS.http.begin(listeners, 'identity'), WAYS.http.begin(listeners, 'identity')];
   largest.request.write(bodyOf(2 * MiB));
-  await expect.poll(() => asked.at(-1)).toBeGreaterThan(2 * MiB);
+  await expect.poll(() => heldAfter(asked)).toBeGreaterThan(2 * MiB);
   large.request.write(bodyOf(990 * KiB));
   const statuses = new Set();
   await expect

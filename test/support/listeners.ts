@@ -22,13 +22,20 @@ export async function listenersWith({ config, allowance, limits } = {}) {
     await detectors.held?.promise;
     return { kind: 'applied', spans: 0, rejections: new Map() };
   }
-  const pool = { submitRequest: submit, submitEvents: submit, noteBacklog: () => detectors.backlogs++ };
+  const pool = {
+    submitRequest: submit,
+    submitEvents: submit,
+    validate() {},
+    refuseUnread() {},
+    noteBacklog: () => detectors.backlogs++,
+  };
+  const room = { maxRequestBytes: 4 * MiB, sharedBytes: MiB, makeRoom: () => true, ...allowance };
   const channel = new Channel(clock, () => {});
   const listeners = await startListeners({
     ...{ pool, channel, metrics, clock, log },
     config: parseConfig(JSON.stringify({ ...ON_FREE_PORTS, ...config })),
-    intake: new Intake({ pool, metrics, log }),
-    allowance: { maxRequestBytes: 4 * MiB, sharedBytes: MiB, makeRoom: () => true, ...allowance },
+    intake: new Intake({ pool, allowance: room, metrics, log }),
+    allowance: room,
     listenerLimits: limits,
     isReady: () => true,
   });

@@ -1,5 +1,6 @@
+import { fieldAt } from '../../otlp/field-header.ts';
 import { OPEN_OBJECT } from '../../otlp/json/json-reader.ts';
-import { FRAME_PREFIX_BYTES, fieldAt } from './protobuf.ts';
+import { FRAME_PREFIX_BYTES } from './protobuf.ts';
 
 export const HEAD_BYTES = 512;
 const ZSTD = '28b52ffd';

@@ -1,5 +1,5 @@
+import { type Field, fieldAt, MAX_HEADER_BYTES } from '../../otlp/field-header.ts';
 import { WireWriter } from '../../otlp/json/wire-writer.ts';
-import { DELIMITED } from '../../otlp/wire-reader.ts';
 import type { Faults } from './faults.ts';
 import { type Input, ITEM_TOO_LARGE, MAX_ITEM_BYTES, RUN_BYTES } from './input.ts';
 import { type Label, type Labelled, onceLabelled } from './labels.ts';
@@ -8,19 +8,9 @@ import { ITEM_FIELDS, RESOURCE_FIELDS, SCOPE_FIELDS, signalOf } from './signal.t
 import { writeMessage, writeRaw } from './wire.ts';
 
 export const FRAME_PREFIX_BYTES = 4;
-const MAX_VARINT_BYTES = 7;
-const MAX_HEADER_BYTES = 2 * MAX_VARINT_BYTES;
 const LABEL_FIELD = 1;
 const CUT_SHORT = 'the file ends in the middle of a request';
 const NOT_PROTOBUF = 'not OTLP protobuf from here on';
-
-interface Field {
-  number: number;
-  /** Of the tag and the length. */
-  headerBytes: number;
-  /** Of the header and the payload. */
-  size: number;
-}
 
 interface Piece extends Labelled {
   labels: [resource: Label, scope: Label];
@@ -142,23 +132,6 @@ export class ProtobufReader {
   private get place(): Place {
     return { line: null, offset: this.input.offset };
   }
-}
-
-/** Reads only the header, where WireReader needs the whole field. Above the items, every field is delimited. */
-export function fieldAt(bytes: Buffer, start: number): Field | undefined {
-  let at = start;
-  const varint = (): number => {
-    for (let value = 0, scale = 1; at < bytes.length && scale < 0x80 ** MAX_VARINT_BYTES; scale *= 0x80) {
-      const byte = bytes[at++] as number;
-      value += (byte & 0x7f) * scale;
-      if (byte < 0x80) return value;
-    }
-    return -1;
-  };
-  const tag = varint();
-  const length = varint();
-  if (tag % 8 !== DELIMITED || length < 0) return undefined;
-  return { number: Math.floor(tag / 8), headerBytes: at - start, size: at - start + length };
 }
 
 function wrapped({ bytes, labels: [resource, scope] }: Piece): Buffer {

@@ -13,8 +13,6 @@ import {
 import { fieldSaysFailure } from './tool-result.ts';
 import { isVolatileField, type Role, withoutVolatile } from './volatile.ts';
 
-export { parseJson } from './json.ts';
-
 export const REDACTION = '__REDACTED__';
 const REDACTED = /^(?:__|<|\[)(?:redacted|elided)(?:__|>|\])$/i;
 const MAX_REDACTED_LENGTH = 12;

@@ -122,5 +122,5 @@ function awaitedBy({ name, input }: Call, { waitTools }: EventSink): string {
   const argument = waitTools.get(name);
   if (argument === undefined) return '';
   const fields = typeof input === 'string' ? parseJson(input) : input;
-  return isObject(fields) ? guardedName(fields[argument]) : '';
+  return isObject(fields) ? guardedName(fields[argument], Number.POSITIVE_INFINITY) : '';
 }

@@ -13,7 +13,13 @@ export function eventsIn(requests, sorter = createSorter()) {
   const [events, rejections] = [[], []];
   for (const { body, signal = 'traces' } of requests) {
     const { scan, routes } = sorter.sort(body, signal, 0);
-    const batch = { bytes: body, rows: scan.rows, workflows: routes.workflows };
+    const batch = {
+      bytes: body,
+      rows: scan.rows,
+      first: 0,
+      end: scan.rows.length,
+      workflows: routes.workflows,
+    };
     const reader = new BatchReader(batch, waitTools, (workflow, event) =>
       events.push({ ...event, workflow }),
     );

@@ -145,7 +145,7 @@ export class Subject {
     const { pipeline } = this;
     const { grace, stall } = config.detectors;
     for (const ms of [grace, stall.after, grace]) pipeline.advance(ms);
-    const detections = pipeline.store.find({ status: 'all' });
+    const detections = [...pipeline.found.values()];
     pipeline.advance(24 * 3_600_000);
     return detections;
   }

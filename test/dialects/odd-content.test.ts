@@ -40,7 +40,7 @@ function expectOthersUnharmed(pipeline) {
   expect(pipeline.verdicts).toContain('confirmed deadlock:a:b');
 }
 
-test('any values in the attributes that we read, and spans that are their own ancestors', () => {
+test('any values in the attributes that we read, and spans that are their own ancestors', async () => {
   const attributes = fc.dictionary(fc.constantFrom(...names), value, { minKeys: 8, maxKeys: 30 });
   const spans = fc.array(fc.record({ id, parent: id, name: word, at: fc.nat(9), attributes }), {
     minLength: 4,
@@ -49,7 +49,7 @@ test('any values in the attributes that we read, and spans that are their own an
     const trace = 'ab'.repeat(16);
     expectOthersUnharmed(new Pipeline(CONFIG).send(each.map((fields) => span({ trace, ...fields }))));
   });
-  fc.assert(property, RUNS);
+  await fc.assert(property, RUNS);
 });
 
 test('an object where a number belongs', () => {
@@ -72,5 +72,5 @@ test('real spans with a part of their content replaced', async () => {
     }
     expectOthersUnharmed(new Pipeline(CONFIG).sendBytes(encode('TraceRequest', request)));
   });
-  fc.assert(property, RUNS);
+  await fc.assert(property, RUNS);
 });

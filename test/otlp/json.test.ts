@@ -29,14 +29,14 @@ test.each([
     (request) =>
       toJson(request).replace(/[^ -~]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`),
   ],
-])('JSON that is %s means the same as protobuf', (_, write) => {
+])('JSON that is %s means the same as protobuf', async (_, write) => {
   const property = fc.property(traceRequest, (request) => {
     expect(canonical(transcode(write(request)))).toBe(canonical(encode('TraceRequest', request)));
   });
-  fc.assert(property, SEEDED);
+  await fc.assert(property, SEEDED);
 });
 
-test('damaged JSON is refused, unless JSON.parse takes it too', () => {
+test('damaged JSON is refused, unless JSON.parse takes it too', async () => {
   const property = fc.property(
     damaged(traceRequest.map((request) => Buffer.from(toJson(request)))),
     (bytes) => {
@@ -50,7 +50,7 @@ test('damaged JSON is refused, unless JSON.parse takes it too', () => {
       expect(() => JSON.parse(bytes.toString().replace(/(":-?)0+(?=\d)/g, '$1'))).not.toThrow();
     },
   );
-  fc.assert(property, { ...SEEDED, numRuns: 3 * SEEDED.numRuns });
+  await fc.assert(property, { ...SEEDED, numRuns: 3 * SEEDED.numRuns });
 });
 
 test('a time written as a number keeps its nanoseconds', () => {

@@ -7,12 +7,14 @@ import { launch } from '../support/sidecar.ts';
 
 const cutEvery = (bytes, size) =>
   rounds(Math.ceil(bytes.length / size), (at) => [bytes.subarray(at * size, (at + 1) * size)]);
+/** A first part has its resource twice, which means the same. */
+const lastOfEach = (attributes = []) => new Map(attributes.map(({ key, value }) => [key, value]));
 const spansWithResources = (bytes) =>
   decode('TraceRequest', bytes).resourceSpans.flatMap(({ resource, scopeSpans }) =>
-    scopeSpans.flatMap(({ spans }) => spans.map((each) => [resource, each])),
+    scopeSpans.flatMap(({ spans }) => spans.map((each) => [lastOfEach(resource?.attributes), each])),
   );
 
-test('the parts of a request hold its spans in order, each with its resource', () => {
+test('the parts of a request hold its spans in order, each with its resource', async () => {
   let cut = 0;
   const property = fc.property(
     traceRequest,
@@ -27,7 +29,7 @@ test('the parts of a request hold its spans in order, each with its resource', (
       );
     },
   );
-  fc.assert(property, SEEDED);
+  await fc.assert(property, SEEDED);
   expect(cut).toBeGreaterThan(10);
 });
 

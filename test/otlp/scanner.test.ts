@@ -89,14 +89,14 @@ function rewritten(bytes, type, arrange, extra) {
   return Buffer.concat([extra(), ...ordered, extra()]);
 }
 
-test('it agrees with a full decoder', () => {
-  fc.assert(
+test('it agrees with a full decoder', async () => {
+  await fc.assert(
     fc.property(encoded, (bytes) => void expect(scanned(bytes)).toEqual(decoded(bytes))),
     SEEDED,
   );
 });
 
-test('fields may come in reverse, as the Collector writes them', () => {
+test('fields may come in reverse, as the Collector writes them', async () => {
   const reverse = (bytes) =>
     rewritten(
       bytes,
@@ -104,13 +104,13 @@ test('fields may come in reverse, as the Collector writes them', () => {
       (tags) => tags.toReversed(),
       () => Buffer.alloc(0),
     );
-  fc.assert(
+  await fc.assert(
     fc.property(encoded, (bytes) => void expect(scanned(reverse(bytes))).toEqual(decoded(bytes))),
     SEEDED,
   );
 });
 
-test('fields may come in any order, among unknown ones of every wire type', () => {
+test('fields may come in any order, among unknown ones of every wire type', async () => {
   const unknown = ['', '', 'c00c01', 'c10c0102030405060708', 'c20c026869', 'c50c01020304', 'c30c0801c40c'];
   const property = fc.property(encoded, fc.integer(), (bytes, seed) => {
     const random = seeded(seed);
@@ -119,20 +119,20 @@ test('fields may come in any order, among unknown ones of every wire type', () =
     );
     expect(scanned(shuffled)).toEqual(decoded(bytes));
   });
-  fc.assert(property, SEEDED);
+  await fc.assert(property, SEEDED);
 });
 
-test('two requests joined are one request', () => {
+test('two requests joined are one request', async () => {
   const property = fc.property(encoded, encoded, (first, second) => {
     expect(scanned(Buffer.concat([first, second])).kept).toEqual([
       ...decoded(first).kept,
       ...decoded(second).kept,
     ]);
   });
-  fc.assert(property, { ...SEEDED, numRuns: 50 });
+  await fc.assert(property, { ...SEEDED, numRuns: 50 });
 });
 
-test('damaged input is read within its bounds, or refused', () => {
+test('damaged input is read within its bounds, or refused', async () => {
   const property = fc.property(damaged(encoded), (bytes) => {
     try {
       scanned(bytes);
@@ -140,7 +140,7 @@ test('damaged input is read within its bounds, or refused', () => {
       expect(error).toBeInstanceOf(DecodeError);
     }
   });
-  fc.assert(property, { ...SEEDED, numRuns: 3 * SEEDED.numRuns });
+  await fc.assert(property, { ...SEEDED, numRuns: 3 * SEEDED.numRuns });
 });
 
 test('invalid UTF-8 costs only its own bytes', () => {

@@ -32,11 +32,11 @@ const event = fc
   })
   .map((fields) => ({ ...createEvent('end', 0, ''), ...fields }));
 
-test('workflows that are packed side by side each unpack as they were', () => {
+test('workflows that are packed side by side each unpack as they were', async () => {
   const workflows = fc.array(fc.array(event, { maxLength: 128, size: 'max' }), { maxLength: 4 });
   const property = fc.property(workflows, (all) => {
     const packed = all.map((events) => new PackedEvents(events, 'ended'));
     expect(packed.map((each) => each.unpack())).toEqual(all);
   });
-  fc.assert(property, { ...SEEDED, numRuns: 30 });
+  await fc.assert(property, { ...SEEDED, numRuns: 30 });
 });

@@ -4,13 +4,14 @@ import type { MemoryPlan } from './plan.ts';
 
 /** Parts of the ceiling. Above `squeeze` the shards give memory back, and below it they slowly get it again. */
 const MARKS = { squeeze: 0.82, refuse: 0.92 };
-const SQUEEZE_FACTOR = 0.8;
-const LEAST_ROOM = 0.25;
+const SQUEEZE_FACTOR = 0.85;
+/** The allocator keeps much of what is freed, and reuses it. So short of refusing, more would cost waits for nothing. */
+const LEAST_ROOM = { squeezing: 0.8, refusing: 0.25 };
 const EASE_PER_REVIEW = 0.002;
 /** Asking the kernel costs as much as a small request. */
 const READING_MS = 20;
 /** A collection takes time, and so does the kernel's seeing it. */
-const RELIEF_INTERVAL_MS = 250;
+const RELIEF_INTERVAL_MS = { usual: 250, withNothingToGive: 2000 };
 /** If memory will not come down, requests are still let through this often, so that refusing cannot last for ever. */
 const TRICKLE_MS = 1000;
 
@@ -47,7 +48,10 @@ export class Governor implements Allowance {
   /** Whether the detectors may be given a request. */
   admits(): boolean {
     const now = this.parts.clock.now();
-    if (!this.fits(0, MARKS.refuse) && (this.room > LEAST_ROOM || now - this.admittedAt < TRICKLE_MS))
+    if (
+      !this.fits(0, MARKS.refuse) &&
+      (this.room > LEAST_ROOM.refusing || now - this.admittedAt < TRICKLE_MS)
+    )
       return false;
     this.admittedAt = now;
     return true;
@@ -59,7 +63,8 @@ export class Governor implements Allowance {
 
   /** Call at intervals. */
   review(): void {
-    if (this.fits(0, MARKS.squeeze)) this.room = Math.min(1, this.room + EASE_PER_REVIEW);
+    const most = this.fits(0, MARKS.squeeze) ? 1 : this.fits(0, MARKS.refuse) ? LEAST_ROOM.squeezing : 0;
+    if (this.room < most) this.room = Math.min(most, this.room + EASE_PER_REVIEW);
   }
 
   private fits(bytes: number, mark: number): boolean {
@@ -73,11 +78,16 @@ export class Governor implements Allowance {
 
   private async relieve(bytes: number): Promise<void> {
     const { clock, residentBytes, relieve } = this.parts;
-    if (this.isRelieving || clock.now() - this.relievedAt < RELIEF_INTERVAL_MS) return;
+    const hasNothingToGive =
+      this.reading.bytes + bytes <= this.ceiling * MARKS.refuse && this.room <= LEAST_ROOM.squeezing;
+    const interval = RELIEF_INTERVAL_MS[hasNothingToGive ? 'withNothingToGive' : 'usual'];
+    if (this.isRelieving || clock.now() - this.relievedAt < interval) return;
     this.isRelieving = true;
     await relieve();
-    if (residentBytes() + bytes > this.ceiling * MARKS.squeeze)
-      this.room = Math.max(LEAST_ROOM, this.room * SQUEEZE_FACTOR);
+    const needed = (residentBytes() + bytes) / this.ceiling;
+    const least =
+      needed > MARKS.refuse ? LEAST_ROOM.refusing : needed > MARKS.squeeze ? LEAST_ROOM.squeezing : 1;
+    if (this.room > least) this.room = Math.max(least, this.room * SQUEEZE_FACTOR);
     this.relievedAt = clock.now();
     this.isRelieving = false;
   }

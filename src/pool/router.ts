@@ -7,11 +7,12 @@ import type { SpanCursor } from '../otlp/span-cursor.ts';
 import { shardOf } from '../shard/placement.ts';
 import type { EarlyEnd, RestoredTrace } from '../shard/protocol.ts';
 import { RETRY_HORIZON_MS } from '../shard/workflow-table.ts';
-import { mix, SECOND_SEED } from '../support/hash.ts';
+import { hexOfWords, mix, SECOND_SEED } from '../support/hash.ts';
 import { Recent } from '../support/recent.ts';
 
 /** The alias of a trace that is a workflow by itself. */
 const ITSELF = '';
+const TRACE_ID_DIGITS = 32;
 const SKIPPED = -1;
 const JOINING = FRAMEWORKS.filter(({ workflowOf }) => workflowOf !== undefined);
 
@@ -60,12 +61,11 @@ export class Router {
     });
   }
 
-  restore({ traceId, workflow }: RestoredTrace): void {
-    const id = Buffer.from(traceId, 'hex');
+  restore({ words, workflow }: RestoredTrace): void {
+    const isOwn = workflow.length === TRACE_ID_DIGITS && workflow === hexOfWords(...words);
     // As a span's `traceHash`.
-    const hashOf = (seed: number): number =>
-      [0, 4, 8, 12].reduce((hash, at) => mix(hash, id.readInt32BE(at)), seed);
-    this.aliases.set(hashOf(0), hashOf(SECOND_SEED), workflow === traceId ? ITSELF : workflow);
+    const hashOf = (seed: number): number => words.reduce((hash, word) => mix(hash, word), seed);
+    this.aliases.set(hashOf(0), hashOf(SECOND_SEED), isOwn ? ITSELF : workflow);
   }
 
   age(now: number): void {

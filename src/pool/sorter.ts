@@ -8,7 +8,7 @@ import { SpanCursor } from '../otlp/span-cursor.ts';
 import { viewOf } from '../otlp/wire-reader.ts';
 import { ProcessTable } from '../shard/process-table.ts';
 import type { RestoredTrace } from '../shard/protocol.ts';
-import { hashText, mix } from '../support/hash.ts';
+import { hashText, hexOfWords, mix } from '../support/hash.ts';
 import { Router, type RouterOptions, type Routes } from './router.ts';
 
 const FOLLOWED_SHARE = 0.2;
@@ -54,7 +54,7 @@ export class Sorter {
   /** So that a trace's later spans find its workflow after a restart. */
   restore(trace: RestoredTrace): void {
     this.router.restore(trace);
-    if (trace.isFollowed) this.followed.add(viewOf(Buffer.from(trace.traceId, 'hex')), 0);
+    if (trace.isFollowed) this.followed.add(viewOf(Buffer.from(hexOfWords(...trace.words), 'hex')), 0);
   }
 
   /** A client has answered on its stream. */

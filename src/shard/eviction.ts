@@ -31,6 +31,8 @@ export function victimsAmong(
   circumstances: Circumstances,
 ): [Eviction, WorkflowRecord[]][] {
   const victims = Map.groupBy(records, (record) => evictionOf(record, circumstances));
+  // They may lie the wrong way round while they are being restored.
+  victims.get('waiting')?.sort((a, b) => a.lastArrival - b.lastArrival);
   // Or in a storm none would last until it is confirmed.
   victims.get('suspected')?.reverse();
   return EVICTIONS.map((kind) => [kind, victims.get(kind) ?? []]);

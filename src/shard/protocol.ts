@@ -53,7 +53,8 @@ export interface StoredPage {
 }
 
 export interface RestoredTrace {
-  traceId: string;
+  /** Of its id. */
+  words: [number, number, number, number];
   workflow: string;
   /** A framework's spans have been seen in it. */
   isFollowed: boolean;

@@ -15,8 +15,9 @@ import { WorkflowRecord } from './record.ts';
 /** For how long a Collector retries, and so for how long a span may come again. */
 export const RETRY_HORIZON_MS = 5 * 60_000;
 /** An ended workflow is kept for as long as a backlog can delay its spans, in multiples of `grace`. */
-export const LINGER_GRACES = 3;
+const LINGER_GRACES = 3;
 const SHARES = { workflows: 0.8, seen_spans: 0.07, ended_workflows: 0.13 };
+const LINGERING_SHARE = 0.1;
 /** Evicting down to this part of the budget spreads the cost of looking for victims. */
 const LOW_WATER = { ended: 0.7, others: 0.9 };
 /** If all that is left must stay, a new search for victims waits this long. */
@@ -111,6 +112,19 @@ export class WorkflowTable {
     if (legacies.some(({ type }) => type === 'stall')) record.noteSilence(now);
     this.account(record);
     this.putToSleep(record, now);
+  }
+
+  /** Whether one that has ended is worth restoring. Room must be left for the older ones that have not. */
+  mayLinger({ lastArrival }: Particulars, now: number): boolean {
+    const hasRoom = this.counters.get(Counter.workflowBytes) < this.settings.memory * LINGERING_SHARE;
+    return hasRoom && now - lastArrival < LINGER_GRACES * this.settings.grace;
+  }
+
+  /** They are restored from the newest to the oldest, and must be kept the other way round. */
+  turnOver(): void {
+    const records = [...this.records.values()].reverse();
+    this.records.clear();
+    for (const record of records) this.records.set(record.id, record);
   }
 
   /** Remembers only that it has ended, so that its spans do not start it again. */

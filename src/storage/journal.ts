@@ -1,6 +1,8 @@
 import { NEVER } from '../detect/roster.ts';
 import type { StoredPage, Timing } from '../shard/protocol.ts';
 import { RETRY_HORIZON_MS } from '../shard/workflow-table.ts';
+import { lengthOf } from '../support/chunks.ts';
+import { noteSpentBytes } from '../support/engine.ts';
 import type { Storage } from './storage.ts';
 
 /** A generation holds at least this many times what had to be carried into it, which bounds that cost. */
@@ -10,7 +12,7 @@ const SHARES = { least: 1 / 16, cramped: 1 / 8 };
 /** A start reads two generations, which should take no more than a few seconds. */
 const ENOUGH_BYTES = 32 * 2 ** 20;
 const ROW_BYTES = 40;
-const READ_ROWS = 64;
+const READ_ROWS = 16;
 const DELETE_ROWS = 500;
 
 /** The moment of the last row: by the detectors' time, and by the wall clock. */
@@ -102,6 +104,7 @@ export class Journal {
       );
       if (rows.length === 0) return;
       before = (rows.at(-1) as { seq: number }).seq;
+      noteSpentBytes(lengthOf(rows.map(({ entries }) => entries)));
       yield rows;
     }
   }

@@ -26,7 +26,7 @@ export function collectGarbage(): void {
   (collect ?? (globalThis.gc as Collector | undefined))?.();
 }
 
-/** Frees request bodies by minor collections. They would otherwise pile up until a major one. */
+/** Frees request bodies and journal pages by minor collections. They would otherwise pile up until a major one. */
 export function noteSpentBytes(bytes: number): void {
   uncollectedBytes += bytes;
   if (uncollectedBytes < COLLECT_EVERY_BYTES) return;

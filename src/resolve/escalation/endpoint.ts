@@ -10,6 +10,7 @@ const TIMEOUT_MS = 15_000;
 /** So many calls are in memory and being tried. The rest wait on disk. */
 const WINDOW = 2000;
 const REFILL = 200;
+const REFILL_MS = 10_000;
 export const GIVE_UP_AFTER_MS = 24 * 60 * 60_000;
 /** What is not delivered by then is kept for the next start. */
 export const LAST_CALL_MS = 5000;
@@ -47,6 +48,7 @@ export class Endpoint {
   private hasBacklog = true;
   private isGone = false;
   private isClosing = false;
+  private readonly stopRefilling: () => void;
   private readonly key: string;
   private readonly seal: Seal;
   private readonly parts: EndpointParts;
@@ -66,6 +68,8 @@ export class Endpoint {
       onResult: (result, problem) =>
         (this.isClosing && result !== 'delivered') || parts.retrying.onResult(result, problem),
     });
+    // While storage is failing, the calls on disk cannot be read in their order.
+    this.stopRefilling = parts.clock.every(REFILL_MS, async () => this.refill());
     this.refill();
   }
 
@@ -99,6 +103,7 @@ export class Endpoint {
 
   async close(): Promise<void> {
     this.isClosing = true;
+    this.stopRefilling();
     await Promise.race([this.outbox.drain(), sleep(LAST_CALL_MS, undefined, { ref: false })]);
     await this.client.close();
     await this.outbox.drain();

@@ -1,10 +1,10 @@
 import type { Context } from '../../detect/context.ts';
-import type { Event } from '../../detect/event.ts';
-import { hashText, hexOfWords, SECOND_SEED } from '../../support/hash.ts';
+import { areInOneTrace, type Event } from '../../detect/event.ts';
+import { hashText, SECOND_SEED } from '../../support/hash.ts';
 import { Recent } from '../../support/recent.ts';
 import { shardOf } from '../placement.ts';
 import type { RestoredTrace, StoredPage } from '../protocol.ts';
-import { LINGER_GRACES, type WorkflowTable } from '../workflow-table.ts';
+import type { WorkflowTable } from '../workflow-table.ts';
 import { type Entry, Extent, entriesOf } from './page.ts';
 
 /** Makes a step equal to no other, since the news that would have ended its loop may have been lost. */
@@ -14,14 +14,17 @@ function estrange(event: Event): void {
   if (event.step) event.step.ownDigest = event.digest;
 }
 
+/** One may be listed twice, if another's events lie between its own. */
 function tracesOf(workflow: string, events: readonly Event[]): RestoredTrace[] {
-  const traces = new Map<string, RestoredTrace>();
-  for (const { trace0, trace1, trace2, trace3, link } of events) {
-    if ((trace0 | trace1 | trace2 | trace3) === 0) continue;
-    const traceId = hexOfWords(trace0, trace1, trace2, trace3);
-    traces.getOrInsert(traceId, { traceId, workflow, isFollowed: false }).isFollowed ||= link !== undefined;
-  }
-  return [...traces.values()];
+  const traced = events.filter(({ span0, span1 }) => (span0 | span1) !== 0);
+  const isFollowed = traced.some(({ link }) => link !== undefined);
+  return traced
+    .filter((event, at) => at === 0 || !areInOneTrace(event, traced[at - 1] as Event))
+    .map(({ trace0, trace1, trace2, trace3 }) => ({
+      words: [trace0, trace1, trace2, trace3],
+      workflow,
+      isFollowed,
+    }));
 }
 
 /** Brings one shard's workflows back from the journal, which it reads from the newest entry to the oldest. */
@@ -50,6 +53,7 @@ export class Restoration {
   /** Additions to an entry that has been deleted are those of a workflow that had ended. */
   finish(): void {
     for (const [latest] of this.additions.values()) if (latest && !latest.isActive) this.table.bury(latest);
+    this.table.turnOver();
   }
 
   private take(entry: Entry, generation: number, now: number): RestoredTrace[] {
@@ -58,8 +62,6 @@ export class Restoration {
     if (this.finished.has(...key)) return [];
     const entries = this.additions.get(id) ?? [];
     const latest = entries[0] ?? entry;
-    const isLongOver =
-      !latest.isActive && latest.lastArrival + LINGER_GRACES * this.context.settings.grace < now;
     entries.push(entry);
     if (extent === Extent.Addition) {
       this.additions.set(id, entries);
@@ -68,7 +70,7 @@ export class Restoration {
     this.additions.delete(id);
     this.finished.add(...key);
     if (entry.isEmpty) return [];
-    if (isLongOver && extent === Extent.Waits) {
+    if (!latest.isActive && extent === Extent.Waits && !this.table.mayLinger(latest, now)) {
       this.table.bury(latest);
       return [];
     }

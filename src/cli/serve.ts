@@ -35,7 +35,7 @@ function fixedPartsOf({
 
 export async function serve(config: Config, file: string | undefined): Promise<void> {
   tuneEngine();
-  const log = createLog(config.log.level);
+  const { log, begin } = createLog(config.log.level);
   const stopRequested = new Promise((stop) => process.once('SIGTERM', stop).once('SIGINT', stop));
   const starting = startSidecar(config, {
     clock: systemClock,
@@ -51,8 +51,11 @@ export async function serve(config: Config, file: string | undefined): Promise<v
       () => {},
     ),
   );
-  const sidecar = await starting;
-  log.info({ version: VERSION, ...sidecar.addresses }, 'listening');
+  const sidecar = await starting.catch((error) => {
+    begin();
+    throw error;
+  });
+  begin(() => log.info({ version: VERSION, ...sidecar.addresses }, 'listening'));
   warnOfSurprises(config, log);
 
   log.info({ signal: await stopRequested }, 'draining');

@@ -28,6 +28,8 @@ function succession(hook, random, noteId) {
     const config = { ...ON_FREE_PORTS, storage, detectors, resolvers: [{ type: 'escalate', url: hook.url }] };
     const process = node('dist/cli/main.js', ['serve', '--config', fileWith(JSON.stringify(config))]);
     const listening = process.nextLine().then((first) => {
+      // Calls that were owed are made, and logged, while it is still starting.
+      if (first) expect(first).toContain('listening');
       line.sidecar = first && clientOf(JSON.parse(first));
     });
     const kill = async () => {

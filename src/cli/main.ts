@@ -20,6 +20,8 @@ program
   .description('receive OTLP and report the workflows that are stuck')
   .option('-c, --config <file>', 'a YAML file; without one, the defaults apply')
   .action(async (options: { config?: string }) => {
+    // Unheard, it would end the process while the servers are still loading.
+    process.on('SIGHUP', () => {});
     const config = loadConfig(options.config);
     await (await import('./serve.ts')).serve(config, options.config);
   });

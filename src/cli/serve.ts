@@ -44,7 +44,6 @@ export async function serve(config: Config, file: string | undefined): Promise<v
     residentBytes: process.memoryUsage.rss,
   });
   let isStopping = false;
-  // Listened for from the start, since unheard it would end the process.
   process.on('SIGHUP', () =>
     starting.then(
       (started) => isStopping || reload(started, config, file, log),

@@ -38,19 +38,23 @@ export class Lane {
   }
 
   /** Resolves to undefined if the thread died first. */
-  send(command: Command): Promise<Reply | undefined> {
+  send(command: Command, onlyKnown = false): Promise<Reply | undefined> {
     const gap = this.state === 'ready' ? this.gaps.take() : undefined;
     if (gap) void this.thread.send({ ...this.envelope(), command: gap });
-    return this.thread.send({ ...this.envelope(), command });
+    return this.thread.send({ ...this.envelope(), command, onlyKnown });
   }
 
   /**
    * Sends each when the one before has been answered, so that others' messages can come between.
    * False if the thread died first.
    */
-  async sendInTurn(commands: Iterable<Command>, onReply?: (reply: Reply) => void): Promise<boolean> {
+  async sendInTurn(
+    commands: Iterable<Command>,
+    onReply?: (reply: Reply) => void,
+    isFull?: () => boolean,
+  ): Promise<boolean> {
     for (const command of commands) {
-      const reply = await this.send(command);
+      const reply = await this.send(command, isFull?.());
       if (reply === undefined) return false;
       onReply?.(reply);
     }

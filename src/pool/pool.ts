@@ -134,14 +134,11 @@ export class Pool {
     this.memory.release(bytes);
   }
 
-  /** Why spans of this size would be refused whatever their workflows, which is far cheaper to tell than to scan them. */
+  /** Whether every queue is too full for this size, which is far cheaper to tell than to scan it. */
   refuseUnread(size: number): Obstacle | undefined {
-    const obstacles = this.lanes.map((lane) => this.obstacleTo([lane], size));
-    const obstacle = obstacles.every((each) => each === 'queue' || each === 'memory')
-      ? obstacles[0]
-      : undefined;
-    if (obstacle) this.refusals[obstacle]++;
-    return obstacle;
+    if (!this.lanes.every((lane) => this.obstacleTo([lane], size) === 'queue')) return undefined;
+    this.refusals.queue++;
+    return 'queue';
   }
 
   submitEvents(events: AddressedEvent[]): Promise<Submission> {
@@ -231,12 +228,15 @@ export class Pool {
     let raisedSuspicion = false;
     const onReply = (reply: Reply): void => {
       addCounts(rejections, reply.rejections);
+      if (reply.hasTurnedAway) obstacle ??= 'memory';
       raisedSuspicion ||= reply.reports.some((report) => 'finding' in report && !report.isUpdate);
     };
     let obstacle = this.obstacleTo([...commands.keys()], size);
     const deliver = async ([lane, own]: [Lane, Command[]]): Promise<void> => {
+      const isFull = (): boolean =>
+        lane.thread.counters.get(Counter.isFull) > 0 || !this.options.pressure.admits();
       lane.queuedBytes += size;
-      const isApplied = await lane.sendInTurn(own, onReply);
+      const isApplied = await lane.sendInTurn(own, onReply, isFull);
       lane.queuedBytes -= size;
       if (!isApplied) onMissed?.(lane);
       if (!isApplied) obstacle = 'restart';
@@ -251,12 +251,10 @@ export class Pool {
   }
 
   private obstacleTo(lanes: readonly Lane[], size: number): Obstacle | undefined {
-    const { storage, pressure, shares, workers } = this.options;
+    const { storage, shares, workers } = this.options;
     if (lanes.length === 0) return undefined;
     if (!storage.isWritable) return 'storage';
     if (lanes.some(({ state }) => state !== 'ready')) return 'restart';
-    if (lanes.some(({ thread }) => thread.counters.get(Counter.isFull)) || !pressure.admits())
-      return 'memory';
     // A queue with no spans in it takes a request of any size, or the largest could never be served.
     const isFull = ({ queuedBytes }: Lane): boolean =>
       queuedBytes > 0 && queuedBytes + size > shares.queues / workers;

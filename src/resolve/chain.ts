@@ -3,12 +3,14 @@ import type { Detection, ResolverAttempt } from '../detections/detection.ts';
 import type { Sink } from '../detections/ledger.ts';
 import type { DetectionStore } from '../detections/store.ts';
 import type { Progress, RunTable } from '../storage/runs.ts';
+import type { Storage } from '../storage/storage.ts';
 import type { Clock } from '../support/clock.ts';
 import type { Link, Result } from './resolver.ts';
 import type { Resolvers } from './resolvers.ts';
 
 const MAX_ATTEMPTS_KEPT = 32;
 const MAX_AGENTS_SHOWN = 32;
+const UNTRIED: Progress = { left: [], tried: [], pausedUntil: null };
 
 /** One detection's way down its chain. It is in memory only while something is being done for it. */
 interface Run {
@@ -22,6 +24,7 @@ interface Run {
 export interface ChainOptions {
   resolvers: Resolvers;
   runs: RunTable;
+  storage: Storage;
   store: DetectionStore;
   clock: Clock;
   /** Laps are believed late, so they may all be from before an action that has since worked. */
@@ -47,10 +50,17 @@ export class ResolverChain implements Sink {
 
   confirmed(detection: Detection, before: Severity | undefined): void {
     if (detection.severity === 'info' || (before !== undefined && before !== 'info')) return;
-    const run = this.runOf(detection);
+    const { resolvers, runs, storage } = this.options;
+    const left = resolvers.chainOf(detection).map(({ key }) => key);
     // It is stored with the detection, so that no crash can come between the two.
-    this.advance(run, { left: this.options.resolvers.chainOf(detection).map(({ key }) => key) });
-    void this.inTurn(run, () => this.follow(run));
+    const progress = { ...(runs.get(detection.id) ?? UNTRIED), left };
+    runs.set(detection.id, progress);
+    // A page under an id that could still be lost would be sent again under another.
+    storage.afterCommit(() => {
+      const run = this.runOf(detection);
+      run.progress = { ...run.progress, left };
+      void this.inTurn(run, () => this.follow(run));
+    });
   }
 
   updated(detection: Detection): void {
@@ -69,8 +79,13 @@ export class ResolverChain implements Sink {
   }
 
   resolved(detection: Detection): void {
+    const { runs, storage } = this.options;
+    if (this.active.has(detection.id) || runs.get(detection.id))
+      storage.afterCommit(() => this.end(detection));
+  }
+
+  private end(detection: Detection): void {
     const { resolvers, runs } = this.options;
-    if (!this.active.has(detection.id) && runs.get(detection.id) === undefined) return;
     const run = this.runOf(detection);
     run.over.abort();
     void this.inTurn(run, async () => {
@@ -92,15 +107,15 @@ export class ResolverChain implements Sink {
     const { runs } = this.options;
     const remembering = fresh.filter(({ resolver }) => resolver.resume);
     for (const detection of runs.unfinished(remembering.map(({ key }) => key))) {
-      const { tried = [], left = [], pausedUntil = null } = runs.get(detection.id) ?? {};
+      const { tried, left, pausedUntil, notes } = runs.get(detection.id) ?? UNTRIED;
       for (const { key, resolver } of remembering)
-        if (tried.includes(key)) resolver.resume?.(asConfirmed(detection));
+        if (tried.includes(key)) resolver.resume?.(asConfirmed(detection), notes?.[key]);
       if (this.active.has(detection.id)) continue;
       if (left.length > 0 && pausedUntil === null) {
         const run = this.runOf(asConfirmed(detection));
         void this.inTurn(run, () => this.follow(run));
       }
-      if (detection.status === 'resolved') this.resolved(detection);
+      if (detection.status === 'resolved') this.end(detection);
     }
   }
 
@@ -111,7 +126,7 @@ export class ResolverChain implements Sink {
   private runOf(detection: Detection): Run {
     return this.active.getOrInsertComputed(detection.id, (id) => ({
       detection,
-      progress: this.options.runs.get(id) ?? { left: [], tried: [], pausedUntil: null },
+      progress: this.options.runs.get(id) ?? UNTRIED,
       over: new AbortController(),
       work: Promise.resolve(),
     }));
@@ -154,7 +169,8 @@ export class ResolverChain implements Sink {
       by,
       isDryRun,
     });
-    const { outcome, detail, agents = [] } = result;
+    const { outcome, detail, agents = [], note } = result;
+    if (note) this.advance(run, { notes: { ...run.progress.notes, [key]: note } });
     const attempt = { resolver: type, by, outcome, detail, agents: agents.slice(0, MAX_AGENTS_SHOWN), at };
     const attempts = [...run.detection.attempts, attempt].slice(-MAX_ATTEMPTS_KEPT);
     run.detection = { ...run.detection, attempts };

@@ -11,6 +11,8 @@ export interface Occasion {
 
 export interface Result extends Pick<ResolverAttempt, 'outcome' | 'detail'> {
   agents?: string[];
+  /** Stored, and given to `resume`. */
+  note?: string | undefined;
   /** What the chain does next. By default it ends at a success, and goes on otherwise. */
   next?: 'end' | Pause;
 }
@@ -25,7 +27,7 @@ export interface Resolver {
   /** It never rejects. */
   attempt(occasion: Occasion): Promise<Result>;
   /** It was tried for this detection before a restart or a reload. */
-  resume?(detection: Detection): void;
+  resume?(detection: Detection, note: string | undefined): void;
   /** A detection that it was tried for is over. Any promise settles once what it has to send is in the outbox. */
   resolved?(detection: Detection): void | Promise<void>;
   /** Finishes what it has under way, and lets go of its connections. */

@@ -26,14 +26,27 @@ const DEFAULTS = ['alert', 'cancel_youngest', 'cancel_all', 'tiebreaker'].map((t
 /** An endpoint's URL and routing key are secrets, and this is stored. */
 function identityOf(entry: ResolverConfig): string {
   if (entry.type !== 'escalate') return entry.type;
-  const destination = [entry.format, entry.url.href, entry.format === 'pagerduty' && entry.routing_key];
+  const destination = [
+    entry.dry_run,
+    entry.format,
+    entry.url.href,
+    entry.format === 'pagerduty' && entry.routing_key,
+  ];
   return hash('sha256', JSON.stringify(destination)).slice(0, 16);
 }
 
 function keyed({ resolvers, rules }: Chains): Map<ResolverConfig, string> {
   const entries = [...resolvers, ...rules.flatMap((rule) => rule.resolvers ?? []), ...DEFAULTS];
-  const alike = [...Map.groupBy(entries, identityOf)];
-  return new Map(alike.flatMap(([identity, same]) => same.map((entry, at) => [entry, `${identity}/${at}`])));
+  const variants = new Map<string, ResolverConfig[]>();
+  // Equal entries are one resolver, so that its key does not depend on how many rules repeat it.
+  return new Map(
+    entries.map((entry) => {
+      const identity = identityOf(entry);
+      const known = variants.getOrInsert(identity, []);
+      const at = known.findIndex((other) => isDeepStrictEqual(other, entry));
+      return [entry, `${identity}/${at >= 0 ? at : known.push(entry) - 1}`];
+    }),
+  );
 }
 
 /** Every resolver that the configuration names, and which of them are for which detection. */

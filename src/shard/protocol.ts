@@ -97,6 +97,8 @@ export interface Message extends Timing {
   generation: number;
   /** The part of its share of memory that a shard may use just now. */
   room: number;
+  /** There is no room for new workflows. Those that are known still get their events, releases above all. */
+  onlyKnown?: boolean;
 }
 
 /** What could be read of one service's framework spans. */
@@ -117,6 +119,8 @@ export interface Reply {
   pages?: Uint8Array[];
   /** A tick or a carry has more to do, and should be sent again. */
   hasMore?: boolean;
+  /** Events were left out under `onlyKnown`. */
+  hasTurnedAway?: boolean;
   traces?: RestoredTrace[];
   /** How many events were malformed, by reason. */
   rejections?: Map<string, number>;

@@ -30,7 +30,7 @@ export class Shard implements Context {
   private readonly legacies = new Legacies((report) => this.report(report));
   private restoration: Restoration | undefined;
   private reply: Reply = { reports: [] };
-  private timing: Timing & { room: number } = {
+  private timing: Timing & Pick<Message, 'room' | 'onlyKnown'> = {
     now: 0,
     backlogUntil: 0,
     resumedAt: NEVER,
@@ -174,6 +174,10 @@ export class Shard implements Context {
   }
 
   private readonly apply = (workflow: string, event: Event): void => {
+    if (this.timing.onlyKnown && !this.workflows.records.has(workflow)) {
+      this.reply.hasTurnedAway = true;
+      return;
+    }
     event.arrivedAt = this.now;
     const isNew = this.workflows.apply(workflow, event);
     this.counters.add(isNew ? FIRST_EVENT_COUNTER + numberOf(event.type) : Counter.duplicates);

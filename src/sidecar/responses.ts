@@ -35,7 +35,7 @@ export function startResponses(
   const { clock, log } = surroundings;
   const channel = new Channel(clock, (client) => pool.noteAlive(client));
   const witnesses = new Witnesses(channel, pool, clock, config.detectors.deadlock.settle);
-  const { store, runs, calls } = archive;
+  const { store, runs, calls, storage } = archive;
   const reach = new Reach(channel, pool, witnesses);
   const resolvers = new Resolvers({
     reach,
@@ -44,7 +44,7 @@ export function startResponses(
     retrying: retryOptionsOf('webhook', metrics, surroundings),
   });
   const chain = new ResolverChain({
-    ...{ resolvers, runs, store, clock },
+    ...{ resolvers, runs, store, storage, clock },
     isStillOn: async (detection) => (await reach.standingOf(detection))?.isLeft === false,
     onAttempt({ id, workflow_id }, attempt) {
       metrics.attempts.inc({ resolver: attempt.resolver, outcome: attempt.outcome });
@@ -62,6 +62,12 @@ export function startResponses(
     chain,
     configure(chains) {
       chain.resume(resolvers.configure(chains));
+      const stranded = calls.countStranded(resolvers.allKeys);
+      if (stranded > 0)
+        log.warn(
+          { count: stranded },
+          'calls are owed to webhooks that are no longer configured, and are kept for a day',
+        );
       calls.deleteStranded(resolvers.allKeys, clock.wall() - GIVE_UP_AFTER_MS, (count) => {
         metrics.deliveries.inc({ destination: 'webhook', result: 'failed' }, count);
         if (count > 0) log.error({ count }, 'calls to webhooks that are no longer configured were given up');

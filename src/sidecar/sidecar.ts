@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Config } from '../config/schema.ts';
 import { Ledger } from '../detections/ledger.ts';
 import { Metrics } from '../export/metrics.ts';
@@ -9,6 +10,8 @@ import { type Listeners, startListeners } from './listeners.ts';
 import { createOutputs } from './outputs.ts';
 import { startResponses } from './responses.ts';
 import type { Surroundings } from './surroundings.ts';
+
+const REQUESTS_DEADLINE_MS = 8000;
 
 export interface Sidecar {
   addresses: Listeners['addresses'];
@@ -56,10 +59,13 @@ export async function startSidecar(config: Config, surroundings: Surroundings): 
   async function close(): Promise<void> {
     isReady = false;
     channel.close();
-    await listeners?.close();
+    const closing = listeners?.close();
+    // A request that waits for a hanging backend must not keep the rest from being saved.
+    await Promise.race([closing, sleep(REQUESTS_DEADLINE_MS, undefined, { ref: false })]);
     await detectors.close();
     await Promise.all([responses.close(), outputs.close()]);
     archive.close();
+    await closing;
   }
   responses.configure(config);
   try {

@@ -2,6 +2,7 @@ import type { Clock } from '../support/clock.ts';
 import type { Storage } from './storage.ts';
 
 const ROW_BYTES = 200;
+const STRANDED = 'endpoint NOT IN (SELECT value FROM json_each(:endpoints))';
 
 /** A webhook call that is owed. It holds no secret: those are added at each attempt. */
 export interface Call {
@@ -54,9 +55,14 @@ export class CallTable {
     this.deleteWhere('seq = :seq', { seq });
   }
 
+  countStranded(endpoints: readonly string[]): number {
+    const sql = `SELECT count(*) AS count FROM outbox WHERE ${STRANDED}`;
+    return this.storage.one<{ count: number }>(sql, { endpoints: JSON.stringify(endpoints) })?.count ?? 0;
+  }
+
   /** Deletes the calls from before a time to endpoints that are no longer configured. */
   deleteStranded(endpoints: readonly string[], before: number, onDeleted: (count: number) => void): void {
-    const where = 'made_at < :before AND endpoint NOT IN (SELECT value FROM json_each(:endpoints))';
+    const where = `made_at < :before AND ${STRANDED}`;
     this.deleteWhere(where, { before, endpoints: JSON.stringify(endpoints) }, onDeleted);
   }
 

@@ -14,6 +14,9 @@ const HIGH_WATER = 0.85;
 /** Left free on the disk. With no room for a checkpoint, not even a deletion could be written. */
 const RESERVE_BYTES = 3 * LOG_BYTES;
 
+/** Emptying a store this small would help nobody. */
+const LEAST_BUDGET_BYTES = 8 * 2 ** 20;
+
 /** Keeps the store within its age and size, and within its disk. */
 export class Retention {
   readonly deleted = { age: 0, size: 0 };
@@ -56,7 +59,7 @@ export class Retention {
     const { file, used } = this.sizes;
     // On a disk that others have filled, we stop growing and reuse our own pages.
     const room = file + Math.max(0, freeBytesIn(this.limits.directory) - RESERVE_BYTES);
-    this.budget = Math.min(this.limits.max_size - LOG_BYTES, room);
+    this.budget = Math.min(this.limits.max_size - LOG_BYTES, Math.max(room, LEAST_BUDGET_BYTES));
     return used > HIGH_WATER * this.budget;
   }
 

@@ -13,6 +13,8 @@ export interface Progress {
   tried: string[];
   /** If the chain is resting, the laps at which it goes on. */
   pausedUntil: number | null;
+  /** What a resolver must be reminded of after a restart. */
+  notes?: Record<string, string>;
 }
 
 export class RunTable {

@@ -41,6 +41,10 @@ export class Storage {
     });
   }
 
+  afterCommit(task: () => void): void {
+    this.write(() => {}, task);
+  }
+
   /** Whether all that has been written so far is committed, once that is known. */
   async isKept(): Promise<boolean> {
     if (this.writes.length > 0) await this.scheduled;

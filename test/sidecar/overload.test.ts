@@ -89,14 +89,16 @@ test('a thread that dies is restarted with its waits, and its sender is asked to
   ]);
 });
 
-test('short of memory, it forgets what matters least, then refuses, and recovers', async () => {
+test('short of memory, it forgets what matters least, then refuses new workflows, and recovers', async () => {
   let resident = 0;
   const sidecar = await launch(SMALL, { residentBytes: () => resident });
   const many = (name, lines) => rounds(3000, (at) => script(lines, { workflow: `${name} ${at}` }));
   await sidecar.send([...script(['a wait_for b']), ...many('idle', ['x register'])]);
   resident = 0.95 * (await sidecar.metric('tangle_memory_limit_bytes'));
   await sidecar.wait(100);
-  expect((await sidecar.send(script(['b wait_for a @50']))).status).toBe(503);
+  expect((await sidecar.send(script(DEADLOCK, { workflow: 'new' }))).status).toBe(503);
+  // Or a release would be kept out while its cycle stood.
+  expect((await sidecar.send(script(['b wait_for a @20', 'b release a @30']))).status).toBe(200);
   const evicted = (reason) => sidecar.metric(`tangle_evictions_total{reason="${reason}"}`);
   await expect.poll(() => sidecar.wait(4 * GRACE).then(() => evicted('idle'))).toBeGreaterThan(0);
   expect([await evicted('waiting'), await sidecar.metric('tangle_refusals_total{reason="memory"}')]).toEqual([

@@ -55,3 +55,15 @@ test('a resolver whose entry has changed keeps its calls and its incidents', asy
     '[resolved]',
   ]);
 });
+
+test('an endpoint that two rules share is still told of a resolution when one of them goes', async () => {
+  const hook = await httpPeer();
+  const ruleFor = (type) => ({ match: { type }, resolvers: [{ type: 'escalate', url: hook.url }] });
+  const sidecar = await launch({ ...AT_ONCE, rules: [ruleFor('livelock'), ruleFor('deadlock')] });
+  await sidecar.send(script(DEADLOCK));
+  await expect.poll(attemptsOf(sidecar)).toHaveLength(1);
+  sidecar.reload({ rules: [ruleFor('deadlock')] });
+  await sidecar.send(script(['a release b @100']));
+  await sidecar.close();
+  expect(hook.requests.map(({ body }) => JSON.parse(body).data.status)).toEqual(['confirmed', 'resolved']);
+});

@@ -186,3 +186,22 @@ test('more calls than are tried at once wait on disk, and all arrive', async () 
     2500, 2500,
   ]);
 });
+
+test('the incident for various failures is still resolved after a restart', async () => {
+  const { hook, sidecar } = await escalating({ format: 'pagerduty', routing_key: 'key' });
+  const each = (line) => rounds(23, (at) => script([line(`agent${at}`)], { workflow: `w${at}` }));
+  await sidecar.send(each((agent) => `${agent} wait_for ${agent}`));
+  await expect
+    .poll(() => sidecar.metric('tangle_resolver_attempts_total{resolver="escalate",outcome="succeeded"}'))
+    .toBe(23);
+  const after = await sidecar.restart();
+  await after.send(each((agent) => `${agent} complete @50`));
+  await after.close();
+  const keys = (action) =>
+    new Set(
+      bodiesOf(hook)
+        .filter(({ event_action }) => event_action === action)
+        .map(({ dedup_key }) => dedup_key),
+    );
+  expect([keys('trigger').size, keys('resolve')]).toEqual([21, keys('trigger')]);
+});

@@ -182,3 +182,21 @@ test('with no room to write, it says so, refuses what it cannot keep, and recove
   await after.wait(4 * GRACE);
   expect([(await after.get('/v1/stats')).graph_edges, await after.detections()]).toEqual([201, []]);
 });
+
+test('nobody is paged for a detection until it is stored', async () => {
+  using opening = vi.spyOn(DatabaseSync.prototype, 'exec');
+  const hook = await httpPeer();
+  const sidecar = await launch({ resolvers: [{ type: 'escalate', url: hook.url }] });
+  const [database] = opening.mock.contexts;
+  await sidecar.send(inWorkflows(20, DEADLOCK));
+  database.exec('PRAGMA max_page_count = 1');
+  await sidecar.wait();
+  expect([
+    await sidecar.metric('tangle_storage_writable'),
+    await sidecar.metric('tangle_outbox_calls'),
+    hook.requests,
+  ]).toEqual([0, 0, []]);
+  database.exec('PRAGMA max_page_count = 1000000');
+  await sidecar.wait(1000);
+  expect(await hook.received(20)).toHaveLength(20);
+});

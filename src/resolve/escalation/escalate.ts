@@ -33,10 +33,12 @@ export function createEscalation(config: EscalationConfig, key: string, parts: E
     async attempt({ detection, isDryRun }) {
       if (isDryRun) return { outcome: 'dry_run', detail: `the ${config.format} endpoint would be called` };
       const first = await notifier.raise(detection);
+      const note = notifier.noteOf?.(detection);
       if (first.kind === 'delivered')
-        return { outcome: 'succeeded', detail: `the ${config.format} endpoint has been told` };
+        return { outcome: 'succeeded', detail: `the ${config.format} endpoint has been told`, note };
       return {
         outcome: 'failed',
+        note,
         detail: `${first.problem}${first.kind === 'retry' ? '; retries go on' : ''}`,
       };
     },

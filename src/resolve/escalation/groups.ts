@@ -69,8 +69,12 @@ export class Groups implements Notifier {
     return group.health;
   }
 
-  resume(detection: Detection): void {
-    this.admit(detection).group.isFiring = true;
+  resume(detection: Detection, key = groupIdOf(detection)): void {
+    this.admit(detection, key).group.isFiring = true;
+  }
+
+  noteOf({ id }: Detection): string | undefined {
+    return this.members.peek(id)?.key;
   }
 
   clear({ id }: Detection): Promise<void> | undefined {
@@ -86,9 +90,9 @@ export class Groups implements Notifier {
     }
   }
 
-  private admit(detection: Detection): { group: Group; isWorse: boolean } {
+  private admit(detection: Detection, key = this.keyFor(detection)): { group: Group; isWorse: boolean } {
     const known = this.members.get(detection.id);
-    const group = known ?? this.groupFor(detection);
+    const group = known ?? this.groups.getOrInsertComputed(key, () => createGroup(key, detection));
     if (known === undefined) {
       group.open++;
       group.total++;
@@ -100,12 +104,9 @@ export class Groups implements Notifier {
     return { group, isWorse };
   }
 
-  private groupFor(detection: Detection): Group {
+  private keyFor(detection: Detection): string {
     const own = groupIdOf(detection);
-    const key = this.groups.has(own) || this.busyCount < MAX_BUSY_GROUPS ? own : MIXED;
-    const group = this.groups.get(key) ?? createGroup(key, detection);
-    this.groups.set(key, group);
-    return group;
+    return this.groups.has(own) || this.busyCount < MAX_BUSY_GROUPS ? own : MIXED;
   }
 
   private leave(group: Group): void {

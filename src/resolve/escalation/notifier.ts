@@ -6,7 +6,9 @@ export interface Notifier {
   /** Resolves to how the first attempt went. */
   raise(detection: Detection): Promise<Attempt>;
   /** One was raised before a restart or a reload. */
-  resume?(detection: Detection): void;
+  resume?(detection: Detection, note: string | undefined): void;
+  /** What `resume` will need to know of one that has been raised. */
+  noteOf?(detection: Detection): string | undefined;
   /** One that was raised is over. Any promise settles once that is in the outbox. */
   clear(detection: Detection): void | Promise<void>;
   /** Sends now whatever it was holding back, and stops its timers. */

@@ -1,5 +1,6 @@
 import json
 import subprocess
+import tempfile
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -31,7 +32,9 @@ class Sidecar:
             )
         )
         self.process = subprocess.Popen(
-            ["node", MAIN, "serve", "--config", file], stdout=subprocess.PIPE, cwd=file.parent
+            ["node", MAIN, "serve", "--config", file],
+            stdout=subprocess.PIPE,
+            cwd=tempfile.mkdtemp(dir=file.parent),  # So that each starts with no stored data.
         )
         self.addresses = json.loads(self.process.stdout.readline())
         self.endpoint = f"http://{self.addresses['http']}"
@@ -61,13 +64,9 @@ class Sidecar:
 
 
 @pytest.fixture
-def launch(tmp_path_factory, request):
-    """Each starts with no stored data."""
-
+def launch(tmp_path, request):
     def start(resolver="cancel_youngest", http="127.0.0.1:0", **config):
-        sidecar = Sidecar(
-            tmp_path_factory.mktemp("sidecar") / "tangle.yaml", resolver, http, config
-        )
+        sidecar = Sidecar(tmp_path / "tangle.yaml", resolver, http, config)
         request.addfinalizer(lambda: sidecar.process.poll() is None and sidecar.stop())
         return sidecar
 

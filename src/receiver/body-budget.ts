@@ -58,7 +58,7 @@ export class BodyBudget {
     if (!this.claims.has(claim)) return false;
     claim.bytes += bytes;
     this.heldBytes += bytes;
-    if (bytes > 0 && claim.bytes > LARGE_BODY_BYTES && !this.allowance.makeRoom(bytes)) {
+    if (bytes > 0 && claim.bytes > LARGE_BODY_BYTES && !this.hasRoomForLarge(claim, bytes)) {
       this.cut(claim, 'memory');
       return false;
     }
@@ -85,6 +85,12 @@ export class BodyBudget {
   /** For shutdown. Bodies that have arrived are left to be answered. */
   cutUnfinished(): void {
     for (const claim of this.claims) if (claim.onCut) this.cut(claim, 'slow');
+  }
+
+  /** Beside a larger one, it must leave room for that to finish. Or they would all be cut off half-way, every time. */
+  private hasRoomForLarge(claim: Claim, newBytes: number): boolean {
+    const isLargest = this.claims.values().every(({ bytes }) => bytes <= claim.bytes);
+    return this.allowance.makeRoom(newBytes + (isLargest ? 0 : this.maxRequestBytes));
   }
 
   private allFit(newBytes: number): boolean {

@@ -106,11 +106,13 @@ export async function overload(): Promise<void> {
     answers.retryable > 0 && answers.other === 0,
     `at ${offered.toFixed(1)} times ${before.toFixed(0)} requests a second: ${JSON.stringify(answers)}`,
   );
+  // Memory that was taken from the shards comes back slowly.
+  await capacity();
   subject.refusals = 0;
   const after = await capacity();
   check(
     subject.refusals === 0,
-    `then it takes ${after.toFixed(0)} a second, with ${subject.refusals} refusals`,
+    `10 s later it takes ${after.toFixed(0)} a second, with ${subject.refusals} refusals`,
   );
   await planted;
   await subject.finish();

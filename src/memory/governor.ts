@@ -3,7 +3,7 @@ import type { Clock } from '../support/clock.ts';
 import type { MemoryPlan } from './plan.ts';
 
 /** Parts of the ceiling. Above `squeeze` the shards give memory back, and below it they slowly get it again. */
-const MARKS = { squeeze: 0.82, refuse: 0.92 };
+const MARKS = { squeeze: 0.82, refuse: 0.92, last: 0.98 };
 const SQUEEZE_FACTOR = 0.85;
 /** The allocator keeps much of what is freed, and reuses it. So short of refusing, more would cost waits for nothing. */
 const LEAST_ROOM = { squeezing: 0.8, refusing: 0.25 };
@@ -48,11 +48,12 @@ export class Governor implements Allowance {
   /** Whether the detectors may be given a request. */
   admits(): boolean {
     const now = this.parts.clock.now();
-    if (
-      !this.fits(0, MARKS.refuse) &&
-      (this.room > LEAST_ROOM.refusing || now - this.admittedAt < TRICKLE_MS)
-    )
-      return false;
+    // What is still resident once the shards have given all is the allocator's, and new work will reuse it.
+    const hasGivenAll = this.room <= LEAST_ROOM.refusing;
+    const isAdmitted = hasGivenAll
+      ? this.fits(0, MARKS.last) || now - this.admittedAt >= TRICKLE_MS
+      : this.fits(0, MARKS.refuse);
+    if (!isAdmitted) return false;
     this.admittedAt = now;
     return true;
   }

@@ -1,7 +1,7 @@
 import { Worker } from 'node:worker_threads';
 import { status } from '@grpc/grpc-js';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { DEADLOCK, decode, protobufRequest, rounds, script, span } from '../support/otlp.ts';
+import { DEADLOCK, decode, newId, protobufRequest, rounds, script, span } from '../support/otlp.ts';
 import { httpPeer } from '../support/peers.ts';
 import { GRACE } from '../support/pipeline.ts';
 import { launch } from '../support/sidecar.ts';
@@ -108,6 +108,19 @@ test('short of memory, it forgets what matters least, then refuses new workflows
   await sidecar.wait(100);
   expect((await sidecar.send(script(['b wait_for a @50']))).status).toBe(200);
   expect(await sidecar.detections()).toMatchObject([{ type: 'deadlock' }]);
+});
+
+test('memory that will not come down does not keep it refusing', async () => {
+  let resident = 0;
+  const sidecar = await launch(SMALL, { residentBytes: () => resident });
+  resident = 0.95 * (await sidecar.metric('tangle_memory_limit_bytes'));
+  const statuses = async () => {
+    await sidecar.wait(300);
+    const sent = rounds(3, () => sidecar.send(script(['a register'], { workflow: newId(4) })));
+    return (await Promise.all(sent)).map(({ status }) => status);
+  };
+  expect(await statuses()).toEqual([503, 503, 503]);
+  await expect.poll(statuses).toEqual([200, 200, 200]);
 });
 
 test('a large request is applied in slices, between which others have their turn', async () => {

@@ -22,7 +22,7 @@ receivers:
         #   client_ca_file: ca.crt
         endpoint: 127.0.0.1:4318
 
-# The REST API, /metrics and health checks.
+# The web page, the REST API, /metrics and health checks.
 admin:
   # Turns TLS on. With client_ca_file, callers must show a certificate too.
   # tls:
@@ -30,6 +30,10 @@ admin:
   #   key_file: tls.key
   #   client_ca_file: ca.crt
   endpoint: 127.0.0.1:8090
+  # Where people reach the web page, for links. By default, the endpoint.
+  # external_url: https://tangle.example.com
+  # A trace's page in your backend.
+  # trace_url: https://jaeger.example.com/trace/{trace_id}
   # With no token and no TLS, the names besides localhost under which a browser may use it.
   allowed_hosts: []
 

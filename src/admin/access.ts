@@ -39,15 +39,18 @@ export function accessOf({ auth, admin }: Pick<Config, 'auth' | 'admin'>): Acces
   const { token, admin_token } = tokensOf(auth);
   const wantsCertificate = admin.tls?.ca !== undefined;
 
+  const ownNames = [
+    ...admin.allowed_hosts,
+    ...(admin.external_url ? [new URL(admin.external_url).hostname] : []),
+  ];
+
   // Prometheus comes under any name, so only what looks like a browser is held to ours.
   const scrape: Check = (request) =>
-    isFromBrowser(request) && foreignNameOf(request, admin.allowed_hosts) !== undefined
-      ? FOREIGN_NAME
-      : undefined;
+    isFromBrowser(request) && foreignNameOf(request, ownNames) !== undefined ? FOREIGN_NAME : undefined;
   const withoutToken: Check = (request) => {
     if (!mayServe(admin, auth)) return CLOSED;
     // No program needs a public name to reach loopback, so there we do not go by looks.
-    const name = isLoopback(admin.endpoint.host) ? foreignNameOf(request, admin.allowed_hosts) : undefined;
+    const name = isLoopback(admin.endpoint.host) ? foreignNameOf(request, ownNames) : undefined;
     return name !== undefined && isPublicName(name) ? FOREIGN_NAME : scrape(request);
   };
   const asSender = token === undefined ? withoutToken : needing(token);

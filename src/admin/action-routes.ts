@@ -2,6 +2,7 @@ import type { FastifyInstance } from 'fastify';
 import { z } from 'zod';
 import { RESOLVER_TYPES } from '../detections/detection.ts';
 import type { Ledger } from '../detections/ledger.ts';
+import type { Links } from '../detections/links.ts';
 import type { DetectionStore } from '../detections/store.ts';
 import type { ResolverChain } from '../resolve/chain.ts';
 import type { Resolvers } from '../resolve/resolvers.ts';
@@ -16,11 +17,12 @@ export interface ActionRouteOptions {
   resolvers: Resolvers;
   chain: ResolverChain;
   ledger: Ledger;
+  links: Links;
 }
 
 export function addActionRoutes(
   app: FastifyInstance,
-  { store, resolvers, chain, ledger }: ActionRouteOptions,
+  { store, resolvers, chain, ledger, links }: ActionRouteOptions,
 ): void {
   app.post<{ Params: { id: string } }>('/v1/detections/:id/actions', ({ params, body }, reply) => {
     const { type, dry_run } = parseOrRefuse(action, body);
@@ -41,6 +43,6 @@ export function addActionRoutes(
         .code(CONFLICT)
         .send({ error: 'only a confirmed detection whose workflow has been forgotten is dismissed' });
     ledger.take({ id, status: 'resolved', reason: 'dismissed' });
-    return store.get(id);
+    return links.addTo(detectionOrRefuse(store, id));
   });
 }

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { DETECTION_TYPES, SEVERITIES } from '../detect/finding.ts';
 import type { BlindSpots } from '../detections/blind-spots.ts';
 import { type Detection, STATUSES } from '../detections/detection.ts';
+import type { Links } from '../detections/links.ts';
 import type { DetectionStore } from '../detections/store.ts';
 import type { Metrics } from '../export/metrics.ts';
 import type { Pool } from '../pool/pool.ts';
@@ -46,6 +47,7 @@ export interface QueryRouteOptions {
   pool: Pool;
   store: DetectionStore;
   blindSpots: BlindSpots;
+  links: Links;
   metrics: Metrics;
 }
 
@@ -61,12 +63,12 @@ export function detectionOrRefuse(store: DetectionStore, id: string): Detection 
 
 export function addQueryRoutes(
   app: FastifyInstance,
-  { pool, store, blindSpots, metrics }: QueryRouteOptions,
+  { pool, store, blindSpots, links, metrics }: QueryRouteOptions,
 ): void {
   app.get('/v1/detections', (request) => {
     const { limit, offset, status, ...filter } = parseOrRefuse(detectionsQuery, givenIn(request));
     const found = store.find({ ...filter, status: status === 'all' ? undefined : status }, { limit, offset });
-    return { ...found, limit, offset };
+    return { items: found.items.map((item) => links.addTo(item)), total: found.total, limit, offset };
   });
 
   app.get('/v1/groups', (request) => {
@@ -75,7 +77,7 @@ export function addQueryRoutes(
   });
 
   app.get<{ Params: { id: string } }>('/v1/detections/:id', ({ params }) =>
-    detectionOrRefuse(store, params.id),
+    links.addTo(detectionOrRefuse(store, params.id)),
   );
 
   app.get<{ Params: { '*': string } }>('/v1/graph/*', async ({ params }) => {

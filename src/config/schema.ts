@@ -93,11 +93,19 @@ const shape = z.strictObject({
   }),
   admin: section({
     ...listening('127.0.0.1:8090'),
+    external_url: value.baseUrl.optional().meta({
+      description: 'Where people reach the web page, for links. By default, the endpoint.',
+      example: 'https://tangle.example.com',
+    }),
+    trace_url: value.traceUrl.optional().meta({
+      description: "A trace's page in your backend.",
+      example: 'https://jaeger.example.com/trace/{trace_id}',
+    }),
     allowed_hosts: z
       .array(value.hostName)
       .prefault([])
       .describe('With no token and no TLS, the names besides localhost under which a browser may use it.'),
-  }).describe('The REST API, /metrics and health checks.'),
+  }).describe('The web page, the REST API, /metrics and health checks.'),
   auth: auth.optional().meta({
     description:
       'Bearer tokens for senders and operators, or token_file and admin_token_file. See docs/access.md.',

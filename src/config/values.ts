@@ -82,6 +82,19 @@ function httpUrl(value: string): URL | undefined {
 
 export const webUrl = parsed('an http:// or https:// URL with no user name or password', httpUrl);
 
+/** It ends in a slash. */
+export const baseUrl = parsed('an http:// or https:// URL with no user name, password, ? or #', (value) =>
+  /[?#]/.test(value) ? undefined : httpUrl(value)?.href.replace(/\/?$/, '/'),
+);
+
+export const TRACE_ID_PLACEHOLDER = '{trace_id}';
+
+/** Kept as it was written, since a URL parser would encode the braces. */
+export const traceUrl = parsed(
+  `an http:// or https:// URL with ${TRACE_ID_PLACEHOLDER} in it, and no user name or password`,
+  (value) => (httpUrl(value) && value.includes(TRACE_ID_PLACEHOLDER) ? value : undefined),
+);
+
 /** With no scheme, it is read as https. */
 export const backendAddress = parsed(
   'host:port, or an http:// or https:// URL with no user name or password',

@@ -16,7 +16,7 @@ export interface ResolverAttempt {
   at: string;
 }
 
-/** As the API and webhooks give it. */
+/** As it is stored, logged and given to clients. */
 export interface Detection {
   id: string;
   type: DetectionType;

@@ -8,11 +8,10 @@ import { createAlert } from './actions/alert.ts';
 import { createCancel } from './actions/cancel.ts';
 import type { Reach } from './actions/reach.ts';
 import { createTiebreaker } from './actions/tiebreaker.ts';
-import type { EndpointParts } from './escalation/endpoint.ts';
-import { createEscalation } from './escalation/escalate.ts';
+import { createEscalation, type EscalationParts } from './escalation/escalate.ts';
 import type { Link, Resolver } from './resolver.ts';
 
-export interface ResolverParts extends EndpointParts {
+export interface ResolverParts extends EscalationParts {
   reach: Reach;
 }
 

@@ -66,6 +66,7 @@ export async function startListeners(parts: ListenerParts): Promise<Listeners> {
     try {
       const listener = await run({ endpoint, tls, limits, connections, budget, turnAway });
       open.set(name, listener);
+      if (name === 'admin') parts.links.port = listener.address.port;
       return formatAddress(listener.address);
     } catch (error) {
       await close();
@@ -90,7 +91,10 @@ export async function startListeners(parts: ListenerParts): Promise<Listeners> {
     const auth = keepsAuth ? rules.auth : next.auth;
     const { token } = tokensOf(auth);
     if (token !== undefined && token !== tokensOf(rules.auth).token) channel.disconnectAll();
-    rules = rulesOf({ auth, admin: { ...config.admin, allowed_hosts: next.admin.allowed_hosts } });
+    rules = rulesOf({
+      auth,
+      admin: { ...next.admin, endpoint: config.admin.endpoint, tls: config.admin.tls },
+    });
     if (stuck.length === 0) return;
     const unchanged = [...stuck.map((name) => KEYS[name]), ...(keepsAuth ? ['auth'] : [])];
     parts.log.warn(

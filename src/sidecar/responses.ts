@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Channel } from '../channel/channel.ts';
 import { Witnesses } from '../channel/witnesses.ts';
 import type { Config } from '../config/schema.ts';
+import type { Links } from '../detections/links.ts';
 import type { Metrics } from '../export/metrics.ts';
 import type { Pool } from '../pool/pool.ts';
 import { Reach } from '../resolve/actions/reach.ts';
@@ -29,7 +30,7 @@ export interface Responses {
 
 export function startResponses(
   config: Config,
-  { pool, archive, metrics }: { pool: Pool; archive: Archive; metrics: Metrics },
+  { pool, archive, metrics, links }: { pool: Pool; archive: Archive; metrics: Metrics; links: Links },
   surroundings: Surroundings,
 ): Responses {
   const { clock, log } = surroundings;
@@ -40,6 +41,7 @@ export function startResponses(
   const resolvers = new Resolvers({
     reach,
     calls,
+    links,
     clock,
     retrying: retryOptionsOf('webhook', metrics, surroundings),
   });

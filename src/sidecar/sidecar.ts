@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Config } from '../config/schema.ts';
 import { Ledger } from '../detections/ledger.ts';
+import { Links } from '../detections/links.ts';
 import { Metrics } from '../export/metrics.ts';
 import { planMemory } from '../memory/plan.ts';
 import { Intake } from '../receiver/intake.ts';
@@ -31,6 +32,7 @@ export async function startSidecar(config: Config, surroundings: Surroundings): 
   const archive = openArchive(config, plan, surroundings);
   const { store } = archive;
   const metrics = new Metrics();
+  const links = new Links(config);
   const outputs = createOutputs(config, metrics, surroundings);
   // The shards answer only in later turns of the event loop, by when all of this exists.
   const listener: Pick<DetectorParts, 'onReports' | 'onInquiry'> = {
@@ -41,7 +43,7 @@ export async function startSidecar(config: Config, surroundings: Surroundings): 
   };
   const detectors = startDetectors(config, { ...listener, plan, archive, metrics }, surroundings);
   const { pool, governor, blindSpots } = detectors;
-  const responses = startResponses(config, { pool, archive, metrics }, surroundings);
+  const responses = startResponses(config, { pool, archive, metrics, links }, surroundings);
   const { channel, resolvers, chain } = responses;
   const ledger = new Ledger(store, config.rules, [...outputs.sinks, chain], clock);
   metrics.watch({ pool, archive, blindSpots, channel, plan });
@@ -70,21 +72,15 @@ export async function startSidecar(config: Config, surroundings: Surroundings): 
   responses.configure(config);
   try {
     await pool.restore();
-    const parts = {
-      config,
-      pool,
-      store,
-      ledger,
-      blindSpots,
-      resolvers,
-      chain,
+    const parts = { config, pool, store, ledger, blindSpots, links, resolvers, chain, intake, channel };
+    listeners = await startListeners({
+      ...parts,
       metrics,
       clock,
       log,
-      intake,
-      channel,
-    };
-    listeners = await startListeners({ ...parts, allowance: governor, isReady: () => isReady });
+      allowance: governor,
+      isReady: () => isReady,
+    });
   } catch (error) {
     await close();
     throw error;
@@ -93,6 +89,7 @@ export async function startSidecar(config: Config, surroundings: Surroundings): 
   const reload = (next: Config): void => {
     listeners.reload(next);
     outputs.reload(next);
+    links.reload(next);
     ledger.rules = next.rules;
     responses.configure(next);
   };

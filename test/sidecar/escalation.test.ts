@@ -66,6 +66,8 @@ test("an agent's name stays text in Slack, and within its limits", async () => {
   const [a, b] = ['<!channel>', '&'.repeat(256)];
   await play([`${a} wait_for ${b}`, `${b} wait_for ${a}`], 1);
   const [message] = await bodies(1);
+  const links = message.blocks.pop();
+  expect(links.text.text).toMatch(/^<http:[^<>|]+\|Open the detection>$/);
   expect(JSON.stringify(message)).not.toContain('<');
   expect(message.text).toContain('&lt;!channel&gt;');
   for (const { text } of message.blocks)

@@ -1,6 +1,6 @@
 // https://prometheus.io/docs/alerting/latest/alerts_api/
 import { LRUCache } from 'lru-cache';
-import type { Detection } from '../../detections/detection.ts';
+import type { LinkedDetection } from '../../detections/links.ts';
 import type { Attempt } from '../../export/outbox.ts';
 import type { Call } from '../../storage/calls.ts';
 import type { Clock } from '../../support/clock.ts';
@@ -17,7 +17,7 @@ const MAX_BATCH = 500;
 const MAX_ALERTS = 10_000;
 
 interface Entry {
-  detection: Detection;
+  detection: LinkedDetection;
   resolvedAt: string | null;
   resendsLeft: number;
 }
@@ -45,17 +45,17 @@ export class Alertmanager implements Notifier {
     this.stopResending = clock.every(RESEND_MS, async () => void this.resend());
   }
 
-  raise(detection: Detection): Promise<Attempt> {
+  raise(detection: LinkedDetection): Promise<Attempt> {
     return this.endpoint.send(callOf([this.entryOf(detection)])).first;
   }
 
-  resume(detection: Detection): void {
+  resume(detection: LinkedDetection): void {
     this.entryOf(detection);
     // The alerts may have been about to expire.
     this.stopCatchingUp ??= this.clock.after(0, () => void this.resend());
   }
 
-  clear({ id, resolved_at }: Detection): void {
+  clear({ id, resolved_at }: LinkedDetection): void {
     const entry = this.entries.peek(id);
     if (entry === undefined) return;
     entry.resolvedAt = resolved_at;
@@ -79,7 +79,7 @@ export class Alertmanager implements Notifier {
   }
 
   /** The labels are an alert's identity, so they stay as they first were. */
-  private entryOf(detection: Detection): Entry {
+  private entryOf(detection: LinkedDetection): Entry {
     const entry = this.entries.get(detection.id) ?? {
       detection,
       resolvedAt: null,
@@ -97,6 +97,7 @@ function callOf(entries: readonly Entry[]): Call {
 
 function alertOf({ detection, resolvedAt }: Entry): object {
   const { id, type, severity, signature, service, environment, workflow_id, trace_id, summary } = detection;
+  const { url, trace_url } = detection;
   const present = (values: Record<string, string | null>): object =>
     Object.fromEntries(
       Object.entries(values).flatMap(([name, value]) =>
@@ -114,7 +115,8 @@ function alertOf({ detection, resolvedAt }: Entry): object {
       workflow_id,
       detection_id: id,
     }),
-    annotations: present({ summary, trace_id }),
+    annotations: { ...present({ summary, trace_id }), ...(trace_url && { trace_url }) },
+    generatorURL: url,
     startsAt: detection.detected_at,
     ...(resolvedAt && { endsAt: resolvedAt }),
   };

@@ -1,4 +1,5 @@
 import type { EscalationConfig } from '../../config/resolvers.ts';
+import type { Links } from '../../detections/links.ts';
 import type { Clock } from '../../support/clock.ts';
 import type { Resolver } from '../resolver.ts';
 import { Alertmanager, expiringBy } from './alertmanager.ts';
@@ -25,15 +26,20 @@ function formatOf(config: EscalationConfig, clock: Clock): [Seal, (endpoint: End
   }
 }
 
-export function createEscalation(config: EscalationConfig, key: string, parts: EndpointParts): Resolver {
+export interface EscalationParts extends EndpointParts {
+  links: Links;
+}
+
+export function createEscalation(config: EscalationConfig, key: string, parts: EscalationParts): Resolver {
+  const { links } = parts;
   const [seal, createNotifier] = formatOf(config, parts.clock);
   const endpoint = new Endpoint(config, key, seal, parts);
   const notifier = createNotifier(endpoint);
   return {
     async attempt({ detection, isDryRun }) {
       if (isDryRun) return { outcome: 'dry_run', detail: `the ${config.format} endpoint would be called` };
-      const first = await notifier.raise(detection);
-      const note = notifier.noteOf?.(detection);
+      const first = await notifier.raise(links.addTo(detection));
+      const note = notifier.noteOf?.(detection.id);
       if (first.kind === 'delivered')
         return { outcome: 'succeeded', detail: `the ${config.format} endpoint has been told`, note };
       return {
@@ -42,8 +48,8 @@ export function createEscalation(config: EscalationConfig, key: string, parts: E
         detail: `${first.problem}${first.kind === 'retry' ? '; retries go on' : ''}`,
       };
     },
-    resume: notifier.resume?.bind(notifier),
-    resolved: (detection) => notifier.clear(detection),
+    resume: notifier.resume && ((detection, note) => notifier.resume?.(links.addTo(detection), note)),
+    resolved: (detection) => notifier.clear(links.addTo(detection)),
     async close() {
       notifier.stop?.();
       await endpoint.close();

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { SEVERITIES, type Severity } from '../../detect/finding.ts';
-import type { Detection } from '../../detections/detection.ts';
+import type { LinkedDetection } from '../../detections/links.ts';
 import type { Attempt } from '../../export/outbox.ts';
 import { groupIdOf } from '../../storage/groups.ts';
 import type { Clock } from '../../support/clock.ts';
@@ -18,7 +18,7 @@ export interface GroupView {
   key: string;
   /** It holds whatever came while too many other groups were busy. */
   isMixed: boolean;
-  latest: Detection;
+  latest: LinkedDetection;
   severity: Severity;
   open: number;
   total: number;
@@ -63,21 +63,21 @@ export class Groups implements Notifier {
     this.clock = clock;
   }
 
-  raise(detection: Detection): Promise<Attempt> {
+  raise(detection: LinkedDetection): Promise<Attempt> {
     const { group, isWorse } = this.admit(detection);
     this.note(group, isWorse || !group.isFiring);
     return group.health;
   }
 
-  resume(detection: Detection, key = groupIdOf(detection)): void {
+  resume(detection: LinkedDetection, key = groupIdOf(detection)): void {
     this.admit(detection, key).group.isFiring = true;
   }
 
-  noteOf({ id }: Detection): string | undefined {
+  noteOf(id: string): string | undefined {
     return this.members.peek(id)?.key;
   }
 
-  clear({ id }: Detection): Promise<void> | undefined {
+  clear({ id }: LinkedDetection): Promise<void> | undefined {
     const group = this.members.peek(id);
     this.members.delete(id);
     return group?.news?.promise;
@@ -90,7 +90,10 @@ export class Groups implements Notifier {
     }
   }
 
-  private admit(detection: Detection, key = this.keyFor(detection)): { group: Group; isWorse: boolean } {
+  private admit(
+    detection: LinkedDetection,
+    key = this.keyFor(detection),
+  ): { group: Group; isWorse: boolean } {
     const known = this.members.get(detection.id);
     const group = known ?? this.groups.getOrInsertComputed(key, () => createGroup(key, detection));
     if (known === undefined) {
@@ -104,7 +107,7 @@ export class Groups implements Notifier {
     return { group, isWorse };
   }
 
-  private keyFor(detection: Detection): string {
+  private keyFor(detection: LinkedDetection): string {
     const own = groupIdOf(detection);
     return this.groups.has(own) || this.busyCount < MAX_BUSY_GROUPS ? own : MIXED;
   }
@@ -160,7 +163,7 @@ export class Groups implements Notifier {
   }
 }
 
-function createGroup(key: string, latest: Detection): Group {
+function createGroup(key: string, latest: LinkedDetection): Group {
   return {
     key,
     isMixed: key === MIXED,

@@ -2,7 +2,7 @@
 import { hostname } from 'node:os';
 import type { Seal } from './endpoint.ts';
 import type { GroupView } from './groups.ts';
-import { shorten } from './notifier.ts';
+import { linksOf, shorten } from './notifier.ts';
 
 const MAX_SUMMARY_LENGTH = 1024;
 const MAX_AGENTS = 128;
@@ -20,6 +20,7 @@ export function pagerDutyEvent({ key, latest, isMixed, severity, open, total }: 
   return {
     ...event,
     event_action: 'trigger',
+    links: linksOf(latest),
     payload: {
       summary: shorten(`${count}${type}: ${summary}`, MAX_SUMMARY_LENGTH),
       source: service ?? 'tangle-sidecar',

@@ -1,14 +1,14 @@
 // https://docs.slack.dev/messaging/sending-messages-using-incoming-webhooks
 import type { GroupView } from './groups.ts';
-import { shorten } from './notifier.ts';
+import { linksOf, shorten } from './notifier.ts';
 
 /** A section holds 3000 characters, and escaping can make five of one. */
 const MAX_TEXT_LENGTH = 600;
 const ENTITIES: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;' };
 
 /** An agent's name must not become a mention or a link. */
-const asText = (text: string): string =>
-  shorten(text, MAX_TEXT_LENGTH).replace(/[&<>]/g, (mark) => ENTITIES[mark] as string);
+const escaped = (text: string): string => text.replace(/[&<>]/g, (mark) => ENTITIES[mark] as string);
+const asText = (text: string): string => escaped(shorten(text, MAX_TEXT_LENGTH));
 
 const workflows = (count: number): string => `${count} workflow${count === 1 ? '' : 's'}`;
 
@@ -26,13 +26,15 @@ export function slackMessage({ latest, isMixed, severity, open, total }: GroupVi
     .join(', ');
   const lines = [headline, summary, `${total > 1 ? 'Latest workflow' : 'Workflow'}: ${workflow_id}`];
   if (tried !== '' && open > 0) lines.push(`Tried: ${tried}`);
+  // The only markup, and no name is in it.
+  const links = linksOf(latest).map(({ href, text }) => `<${escaped(href).replaceAll('|', '%7C')}|${text}>`);
   return {
     text: `${asText(headline)}. ${asText(summary)}`,
     mrkdwn: false,
     unfurl_links: false,
-    blocks: lines.map((line) => ({
-      type: 'section',
-      text: { type: 'plain_text', text: asText(line), emoji: false },
-    })),
+    blocks: [
+      ...lines.map((line) => ({ type: 'plain_text', text: asText(line), emoji: false })),
+      { type: 'mrkdwn', text: links.join(' · '), verbatim: true },
+    ].map((text) => ({ type: 'section', text })),
   };
 }

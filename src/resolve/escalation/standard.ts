@@ -1,6 +1,6 @@
 // https://github.com/standard-webhooks/standard-webhooks/blob/main/spec/standard-webhooks.md
 import { createHmac } from 'node:crypto';
-import type { Detection } from '../../detections/detection.ts';
+import type { LinkedDetection } from '../../detections/links.ts';
 import type { Delivery } from '../../export/outbox.ts';
 import type { Clock } from '../../support/clock.ts';
 import type { Endpoint, Seal } from './endpoint.ts';
@@ -21,7 +21,7 @@ export const signedWith =
   };
 
 export function createStandardNotifier(endpoint: Endpoint): Notifier {
-  function announce(data: Detection, timestamp: string | null): Delivery {
+  function announce(data: LinkedDetection, timestamp: string | null): Delivery {
     const body = JSON.stringify({ type: `detection.${data.status}`, timestamp, data });
     return endpoint.send({ id: `${data.id}_${data.status}`, lane: data.id, body });
   }

@@ -1,7 +1,7 @@
 import { hostname } from 'node:os';
 import type { Config } from '../config/schema.ts';
 import { TRACE_ID_PLACEHOLDER } from '../config/values.ts';
-import { formatAddress } from '../support/address.ts';
+import { formatAddress, parseAddress } from '../support/address.ts';
 import type { Detection } from './detection.ts';
 
 const EVERY_INTERFACE = new Set(['0.0.0.0', '::']);
@@ -16,31 +16,28 @@ export interface LinkedDetection extends Detection {
 
 /** Links are added on the way out and never stored, so that old detections follow a new address. */
 export class Links {
-  /** Where the admin port listens, which is settled only once it does. */
-  port: number;
-  private readonly admin: Config['admin'];
-  private templates: Pick<Config['admin'], 'external_url' | 'trace_url'>;
+  private admin: Config['admin'];
+  private readonly ownPage: URL;
 
   constructor({ admin }: Config) {
-    this.admin = this.templates = admin;
-    this.port = admin.endpoint.port;
+    this.admin = admin;
+    this.ownPage = new URL(`${admin.tls ? 'https' : 'http'}://${formatAddress(admin.endpoint)}`);
+    if (EVERY_INTERFACE.has(admin.endpoint.host)) this.ownPage.hostname = hostname();
   }
 
-  /** The page's address, which ends in a slash. */
-  get page(): string {
-    const { endpoint, tls } = this.admin;
-    const host = EVERY_INTERFACE.has(endpoint.host) ? hostname() : endpoint.host;
-    const own = `${tls ? 'https' : 'http'}://${formatAddress({ host, port: this.port })}/`;
-    return this.templates.external_url ?? own;
+  /** A port of 0 is settled only once it is open. */
+  listenAt(address: string): void {
+    this.ownPage.port = String(parseAddress(address)?.port);
   }
 
   reload({ admin }: Config): void {
-    this.templates = admin;
+    this.admin = admin;
   }
 
   addTo(detection: Detection): LinkedDetection {
     const { id, trace_id } = detection;
-    const trace = trace_id && this.templates.trace_url?.replaceAll(TRACE_ID_PLACEHOLDER, trace_id);
-    return { ...detection, url: `${this.page}#/detections/${id}`, trace_url: trace ?? null };
+    const { external_url = this.ownPage.href, trace_url } = this.admin;
+    const trace = trace_id && trace_url?.replaceAll(TRACE_ID_PLACEHOLDER, trace_id);
+    return { ...detection, url: `${external_url}#/detections/${id}`, trace_url: trace ?? null };
   }
 }

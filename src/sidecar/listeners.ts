@@ -66,7 +66,6 @@ export async function startListeners(parts: ListenerParts): Promise<Listeners> {
     try {
       const listener = await run({ endpoint, tls, limits, connections, budget, turnAway });
       open.set(name, listener);
-      if (name === 'admin') parts.links.port = listener.address.port;
       return formatAddress(listener.address);
     } catch (error) {
       await close();

@@ -85,6 +85,7 @@ export async function startSidecar(config: Config, surroundings: Surroundings): 
     await close();
     throw error;
   }
+  links.listenAt(listeners.addresses.admin);
   isReady = true;
   const reload = (next: Config): void => {
     listeners.reload(next);

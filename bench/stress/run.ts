@@ -1,7 +1,8 @@
 import { Argument, Command } from 'commander';
 import { crowd, deadlockStorm, endlessTrace, loopStorm, scaling } from './hogs.ts';
+import { overload } from './overload.ts';
 import { largest, refusals } from './refusals.ts';
-import { overload, soak } from './soak.ts';
+import { soak } from './soak.ts';
 
 const TRIALS = {
   refusals,

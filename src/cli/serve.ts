@@ -36,6 +36,10 @@ function fixedPartsOf({
 export async function serve(config: Config, file: string | undefined): Promise<void> {
   tuneEngine();
   const { log, begin } = createLog(config.log.level);
+  // Node would print them as plain text amid the JSON. That we use node:ffi is nothing for an operator to act on.
+  process.removeAllListeners('warning').on('warning', ({ name, message }) => {
+    log[name === 'ExperimentalWarning' ? 'debug' : 'warn']({ warning: name }, message);
+  });
   const stopRequested = new Promise((stop) => process.once('SIGTERM', stop).once('SIGINT', stop));
   const starting = startSidecar(config, {
     clock: systemClock,

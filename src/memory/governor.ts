@@ -2,38 +2,47 @@ import type { Allowance } from '../support/allowance.ts';
 import type { Clock } from '../support/clock.ts';
 import type { MemoryPlan } from './plan.ts';
 
-/** Parts of the ceiling. Above `squeeze` the shards give memory back, and below it they slowly get it again. */
-const MARKS = { squeeze: 0.82, refuse: 0.92, last: 0.98 };
+/** Parts of the ceiling. */
+const MARKS = { squeeze: 0.8, refuse: 0.92, leastRoom: 0.96, last: 0.98 };
+const LEAST_ROOM = 0.25;
 const SQUEEZE_FACTOR = 0.85;
-/** The allocator keeps much of what is freed, and reuses it. So short of refusing, more would cost waits for nothing. */
-const LEAST_ROOM = { squeezing: 0.8, refusing: 0.25 };
 const EASE_PER_REVIEW = 0.002;
 /** Asking the kernel costs as much as a small request. */
 const READING_MS = 20;
-/** A collection takes time, and so does the kernel's seeing it. */
-const RELIEF_INTERVAL_MS = { usual: 250, withNothingToGive: 2000 };
+/** A collection stops every thread, so they come close together only as the load nears the mark for refusing. */
+const RELIEF_INTERVAL_MS = { least: 250, most: 5000 };
+/** Growth by less than this part of the ceiling leaves too little garbage to be worth a collection. */
+const STEADY_GROWTH = 0.02;
 /** If memory will not come down, requests are still let through this often, so that refusing cannot last for ever. */
 const TRICKLE_MS = 1000;
 
 export interface GovernorParts {
   clock: Clock;
   residentBytes(): number;
-  /** Makes the shards keep to `room`, and collects every thread's garbage. */
+  /** Makes the shards keep to `room`, collects every thread's garbage, and gives it back to the kernel. */
   relieve(): Promise<void>;
 }
+
+/** How far a load is on its way from the first mark to another, from 0 to 1. */
+const partOfWay = (load: number, mark: number): number =>
+  Math.min(Math.max((load - MARKS.squeeze) / (mark - MARKS.squeeze), 0), 1);
+
+/** The part of their share that the shards may use. It falls gently at first, since forgetting can cost waits. */
+const roomAt = (load: number): number => 1 - (1 - LEAST_ROOM) * partOfWay(load, MARKS.leastRoom) ** 2;
 
 /**
  * Holds the process under its ceiling. Every table has a share, but those go by estimates, so this goes
  * by what the kernel says: it collects garbage, then has workflows forgotten, and only then refuses.
+ * A load is resident memory as a part of the ceiling.
  */
 export class Governor implements Allowance {
-  /** The part of their share that the shards may use. */
   room = 1;
   readonly maxRequestBytes: number;
   readonly sharedBytes: number;
-  private reading = { at: Number.NEGATIVE_INFINITY, bytes: 0 };
+  private reading = { at: Number.NEGATIVE_INFINITY, load: 0 };
+  /** How things stood after the last relief. */
+  private relieved = { at: Number.NEGATIVE_INFINITY, load: 0, hasGivenEnough: false };
   private isRelieving = false;
-  private relievedAt = Number.NEGATIVE_INFINITY;
   private admittedAt = 0;
   private readonly ceiling: number;
   private readonly parts: GovernorParts;
@@ -45,51 +54,56 @@ export class Governor implements Allowance {
     this.parts = parts;
   }
 
-  /** Whether the detectors may be given a request. */
-  admits(): boolean {
+  /** Whether a request may start new workflows. Ask once for each. */
+  admit(): boolean {
     const now = this.parts.clock.now();
-    // What is still resident once the shards have given all is the allocator's, and new work will reuse it.
-    const hasGivenAll = this.room <= LEAST_ROOM.refusing;
-    const isAdmitted = hasGivenAll
-      ? this.fits(0, MARKS.last) || now - this.admittedAt >= TRICKLE_MS
-      : this.fits(0, MARKS.refuse);
-    if (!isAdmitted) return false;
-    this.admittedAt = now;
-    return true;
+    const load = this.loadWith(0);
+    // What is still resident once the shards have given their part is not theirs, and refusing would not free it.
+    const isAdmitted = this.isSteadyAt(load)
+      ? load <= MARKS.last || now - this.admittedAt >= TRICKLE_MS
+      : load <= MARKS.refuse;
+    if (isAdmitted) this.admittedAt = now;
+    return isAdmitted;
   }
 
   makeRoom(bytes: number): boolean {
-    return this.fits(bytes, MARKS.refuse);
+    return this.loadWith(bytes) <= MARKS.refuse;
   }
 
   /** Call at intervals. */
   review(): void {
-    const most = this.fits(0, MARKS.squeeze) ? 1 : this.fits(0, MARKS.refuse) ? LEAST_ROOM.squeezing : 0;
+    const most = roomAt(this.loadWith(0));
     if (this.room < most) this.room = Math.min(most, this.room + EASE_PER_REVIEW);
   }
 
-  private fits(bytes: number, mark: number): boolean {
-    const { clock, residentBytes } = this.parts;
-    if (bytes > 0 || clock.now() - this.reading.at >= READING_MS)
-      this.reading = { at: clock.now(), bytes: residentBytes() };
-    const needed = this.reading.bytes + bytes;
-    if (needed > this.ceiling * MARKS.squeeze) void this.relieve(bytes);
-    return needed <= this.ceiling * mark;
+  private read(): Governor['reading'] {
+    return { at: this.parts.clock.now(), load: this.parts.residentBytes() / this.ceiling };
   }
 
-  private async relieve(bytes: number): Promise<void> {
-    const { clock, residentBytes, relieve } = this.parts;
-    const hasNothingToGive =
-      this.reading.bytes + bytes <= this.ceiling * MARKS.refuse && this.room <= LEAST_ROOM.squeezing;
-    const interval = RELIEF_INTERVAL_MS[hasNothingToGive ? 'withNothingToGive' : 'usual'];
-    if (this.isRelieving || clock.now() - this.relievedAt < interval) return;
+  /** Also begins a relief, if one is due. */
+  private loadWith(bytes: number): number {
+    const now = this.parts.clock.now();
+    if (bytes > 0 || now - this.reading.at >= READING_MS) this.reading = this.read();
+    const wanted = bytes / this.ceiling;
+    const load = this.reading.load + wanted;
+    const { least, most } = RELIEF_INTERVAL_MS;
+    const interval = this.isSteadyAt(load) ? most : most - (most - least) * partOfWay(load, MARKS.refuse);
+    if (load > MARKS.squeeze && !this.isRelieving && now - this.relieved.at >= interval)
+      void this.relieve(wanted);
+    return load;
+  }
+
+  private isSteadyAt(load: number): boolean {
+    return this.relieved.hasGivenEnough && load <= this.relieved.load + STEADY_GROWTH;
+  }
+
+  private async relieve(wanted: number): Promise<void> {
     this.isRelieving = true;
-    await relieve();
-    const needed = (residentBytes() + bytes) / this.ceiling;
-    const least =
-      needed > MARKS.refuse ? LEAST_ROOM.refusing : needed > MARKS.squeeze ? LEAST_ROOM.squeezing : 1;
+    await this.parts.relieve();
+    this.reading = this.read();
+    const least = roomAt(this.reading.load + wanted);
     if (this.room > least) this.room = Math.max(least, this.room * SQUEEZE_FACTOR);
-    this.relievedAt = clock.now();
+    this.relieved = { ...this.reading, hasGivenEnough: this.room <= least };
     this.isRelieving = false;
   }
 }

@@ -19,7 +19,6 @@ const SHARES = {
   // These are parts of the bodies. With room left beside them, a slow backend or shard holds up only itself.
   forwarding: 0.12,
   queues: 0.05,
-  spareBuffers: 0.03,
   suspicions: 0.04,
 };
 

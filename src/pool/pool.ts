@@ -25,8 +25,8 @@ export interface PoolOptions extends KeeperOptions {
   workers: number;
   settings: Omit<ShardSettings, 'memory'>;
   /** In bytes, for all the shards together. */
-  shares: { shards: number; queues: number; router: number; spareBuffers: number };
-  pressure: { readonly room: number; admits(): boolean };
+  shares: { shards: number; queues: number; router: number };
+  pressure: { readonly room: number; admit(): boolean };
   attributes: Record<string, string>;
   blindSpots: BlindSpots;
   storage: Storage;
@@ -38,8 +38,7 @@ export interface PoolOptions extends KeeperOptions {
 }
 
 /** Why a request cannot be taken just now. */
-export const OBSTACLES = ['queue', 'memory', 'storage', 'restart'] as const;
-export type Obstacle = (typeof OBSTACLES)[number];
+export type Obstacle = 'queue' | 'memory' | 'storage' | 'restart';
 
 export type Submission =
   | { kind: 'applied'; spans: number; rejections: Map<string, number>; raisedSuspicion: boolean }
@@ -59,7 +58,7 @@ export class Pool {
     const settings = { ...options.settings, memory: shares.shards / shards };
     this.options = options;
     this.sorter = new Sorter({ shards, idle: settings.idle, attributes, memory: shares.router, onOverflow });
-    this.memory = new SharedMemory(shares.spareBuffers);
+    this.memory = new SharedMemory(shares.queues);
     const envelope = (): Omit<Message, 'command'> => ({
       ...time.read(),
       generation: journal.generation,
@@ -232,9 +231,9 @@ export class Pool {
       raisedSuspicion ||= reply.reports.some((report) => 'finding' in report && !report.isUpdate);
     };
     let obstacle = this.obstacleTo([...commands.keys()], size);
+    const isShort = obstacle === undefined && commands.size > 0 && !this.options.pressure.admit();
     const deliver = async ([lane, own]: [Lane, Command[]]): Promise<void> => {
-      const isFull = (): boolean =>
-        lane.thread.counters.get(Counter.isFull) > 0 || !this.options.pressure.admits();
+      const isFull = (): boolean => isShort || lane.thread.counters.get(Counter.isFull) > 0;
       lane.queuedBytes += size;
       const isApplied = await lane.sendInTurn(own, onReply, isFull);
       lane.queuedBytes -= size;

@@ -9,8 +9,10 @@ export class SharedMemory {
   private spareBytes = 0;
   private readonly maxSpareBytes: number;
 
-  constructor(maxSpareBytes: number) {
-    this.maxSpareBytes = maxSpareBytes;
+  /** @param maxLentBytes how much is usually asked for at one time, at most */
+  constructor(maxLentBytes: number) {
+    // A buffer is up to twice its contents. One that is not kept stays until both threads have had a major collection.
+    this.maxSpareBytes = 2 * maxLentBytes;
   }
 
   copyOf(chunks: readonly Uint8Array[]): Buffer {

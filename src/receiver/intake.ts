@@ -30,8 +30,8 @@ const MAX_REASONS = 8;
 
 export interface ExportRequest {
   signal: Signal;
-  /** Decompressed. */
-  body: readonly Buffer[];
+  /** Decompressed. The intake takes the list over, and may empty it. */
+  body: Buffer[];
   /** Absent for gRPC, which is always protobuf. */
   original?: Original;
 }
@@ -71,6 +71,7 @@ export class Intake {
 
   /** Never rejects. */
   async admit(request: ExportRequest): Promise<Outcome> {
+    const bytes = lengthOf(request.body);
     try {
       return this.count(request.signal, await this.process(request));
     } catch (error) {
@@ -82,7 +83,7 @@ export class Intake {
       this.options.log.error({ err: error }, 'a request failed');
       return this.count(request.signal, { kind: 'failed', message: 'internal error' });
     } finally {
-      noteSpentBytes(lengthOf(request.body));
+      noteSpentBytes(bytes);
     }
   }
 
@@ -107,7 +108,11 @@ export class Intake {
     const parts = lengthOf(protobuf) > LARGE_BODY_BYTES ? partsOf(protobuf, PART_BYTES) : [protobuf];
     if (!parts.every((part) => fits(lengthOf(part), COPIES.part))) return refusalFor('memory');
     const detection = this.detect(signal, parts);
-    if (forward === undefined) return detection;
+    if (forward === undefined) {
+      // It has been copied. Kept while it queues, it would grow old, and pile up until a major collection.
+      if (parts.length === 1) body.length = 0;
+      return detection;
+    }
 
     // The transcoder's output is only lent, unless it is large.
     const isLent = isJson && bytes <= LARGE_BODY_BYTES;

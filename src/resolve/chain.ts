@@ -53,11 +53,11 @@ export class ResolverChain implements Sink {
     const { resolvers, runs, storage } = this.options;
     const left = resolvers.chainOf(detection).map(({ key }) => key);
     // It is stored with the detection, so that no crash can come between the two.
-    const progress = { ...(runs.get(detection.id) ?? UNTRIED), left };
-    runs.set(detection.id, progress);
+    runs.set(detection.id, { ...(runs.get(detection.id) ?? UNTRIED), left });
     // A page under an id that could still be lost would be sent again under another.
     storage.afterCommit(() => {
       const run = this.runOf(detection);
+      // An operator's action may have begun the run already.
       run.progress = { ...run.progress, left };
       void this.inTurn(run, () => this.follow(run));
     });

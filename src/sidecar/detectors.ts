@@ -1,6 +1,7 @@
 import type { Config } from '../config/schema.ts';
 import { BlindSpots } from '../detections/blind-spots.ts';
 import type { Metrics } from '../export/metrics.ts';
+import { returnFreedMemory } from '../memory/allocator.ts';
 import { Governor } from '../memory/governor.ts';
 import type { MemoryPlan } from '../memory/plan.ts';
 import { Pool, type PoolOptions } from '../pool/pool.ts';
@@ -55,6 +56,7 @@ export function startDetectors(
     async relieve() {
       await pool.collectGarbage();
       collectGarbage();
+      await returnFreedMemory();
     },
   });
   const pool: Pool = new Pool({

@@ -1,4 +1,4 @@
-import { closeSync, existsSync, mkdirSync, openSync } from 'node:fs';
+import { accessSync, closeSync, constants, existsSync, mkdirSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { StartError } from '../sidecar/start-error.ts';
@@ -23,6 +23,8 @@ export function openDatabase(directory: string, migrations: readonly string[] = 
     mkdirSync(directory, { recursive: true, mode: 0o700 });
     // SQLite would let everyone read it. Closing an existing one could drop a lock that is held on it.
     if (!existsSync(file)) closeSync(openSync(file, 'a', 0o600));
+    // SQLite's own word for either is "disk I/O error".
+    for (const path of [directory, file]) accessSync(path, constants.W_OK);
     database = new DatabaseSync(file);
     // The lock is the kernel's, so it goes when we do, however we go.
     database.exec('PRAGMA locking_mode = EXCLUSIVE');

@@ -6,8 +6,6 @@ import { LOG_BYTES } from './database.ts';
 import { type History, Worth } from './history.ts';
 import type { Storage } from './storage.ts';
 
-export const RETENTION_REASONS = ['age', 'size'] as const;
-
 const BATCH = 500;
 /** What is written between two rounds must fit in the rest. */
 const HIGH_WATER = 0.85;
@@ -45,6 +43,7 @@ export class Retention {
   async run(): Promise<void> {
     if (this.isRunning) return;
     this.isRunning = true;
+    if (this.storage.isWritable) this.budget = this.affordableBytes();
     const oldest = this.clock.wall() - this.limits.max_age;
     for (const worth of [Worth.Info, Worth.Alarm]) {
       while (this.deleteBatch('age', worth, oldest)) await nextTurn();
@@ -54,17 +53,18 @@ export class Retention {
     this.isRunning = false;
   }
 
+  /** On a disk that others have filled, we stop growing and reuse our own pages. */
+  private affordableBytes(): number {
+    const room = this.sizes.file + Math.max(0, freeBytesIn(this.limits.directory) - RESERVE_BYTES);
+    return Math.min(this.limits.max_size - LOG_BYTES, Math.max(room, LEAST_BUDGET_BYTES));
+  }
+
   private isTooLarge(): boolean {
-    if (!this.storage.isWritable) return false;
-    const { file, used } = this.sizes;
-    // On a disk that others have filled, we stop growing and reuse our own pages.
-    const room = file + Math.max(0, freeBytesIn(this.limits.directory) - RESERVE_BYTES);
-    this.budget = Math.min(this.limits.max_size - LOG_BYTES, Math.max(room, LEAST_BUDGET_BYTES));
-    return used > HIGH_WATER * this.budget;
+    return this.storage.isWritable && this.sizes.used > HIGH_WATER * this.budget;
   }
 
   /** Says whether there may be more. */
-  private deleteBatch(reason: (typeof RETENTION_REASONS)[number], worth: number, before: number): boolean {
+  private deleteBatch(reason: keyof Retention['deleted'], worth: number, before: number): boolean {
     if (!this.storage.isWritable) return false;
     const deletedBefore = this.deleted[reason];
     this.storage.write(

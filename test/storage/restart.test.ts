@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { DEADLOCK, EXCHANGE, rounds, script } from '../support/otlp.ts';
+import { DEADLOCK, EXCHANGE, inWorkflows, rounds, script } from '../support/otlp.ts';
 import { httpPeer } from '../support/peers.ts';
 import { GRACE } from '../support/pipeline.ts';
 import { attemptsOf, puppetOf } from '../support/puppet.ts';
@@ -8,7 +8,6 @@ import { launch } from '../support/sidecar.ts';
 const BACKLOG = 3 * GRACE;
 const MINUTE = 60_000;
 const RELEASE = ['a release b @100'];
-const inWorkflows = (count, lines) => rounds(count, (at) => script(lines, { workflow: `w${at}` }));
 const bodiesOf = ({ requests }) => requests.map(({ body }) => JSON.parse(body));
 const isOutboxEmpty = (sidecar) => expect.poll(() => sidecar.metric('tangle_outbox_calls')).toBe(0);
 

@@ -4,7 +4,7 @@ import { DatabaseSync } from 'node:sqlite';
 import { expect, test, vi } from 'vitest';
 import { FILE_NAME, openDatabase } from '../../src/storage/database.ts';
 import { MIGRATIONS } from '../../src/storage/migrations.ts';
-import { DEADLOCK, rounds, script, span } from '../support/otlp.ts';
+import { DEADLOCK, inWorkflows, script, span } from '../support/otlp.ts';
 import { httpPeer } from '../support/peers.ts';
 import { GRACE } from '../support/pipeline.ts';
 import { fileWith, newDirectory, node } from '../support/processes.ts';
@@ -13,8 +13,6 @@ import { launch, ON_FREE_PORTS } from '../support/sidecar.ts';
 const DAY = 86_400_000;
 const AT_ONCE = { detectors: { grace: 0 } };
 const RELEASE = ['a release b @100'];
-const inWorkflows = (count, lines, name = 'w') =>
-  rounds(count, (at) => script(lines, { workflow: `${name}${at}` }));
 const serveIn = (directory) =>
   node('dist/cli/main.js', [
     'serve',

@@ -105,3 +105,6 @@ export const spansIn = ({ resourceSpans }) =>
 export const spansOf = (request) => spansIn(decode('TraceRequest', request));
 
 export const attributeOf = ({ attributes }, name) => attributes.find(({ key }) => key === name)?.value;
+
+export const inWorkflows = (count, lines, name = 'w') =>
+  rounds(count, (at) => script(lines, { workflow: `${name}${at}` }));

@@ -37,7 +37,7 @@ export class Scribe {
    * @param isWhole for a shutdown
    */
   carry(records: Map<string, WorkflowRecord>, isWhole: boolean): boolean {
-    const rest = this.carrying.getOrInsert(isWhole, records.values());
+    const rest = this.carrying.getOrInsertComputed(isWhole, () => records.values());
     for (let left = MAX_CARRIED.records; left > 0 && this.writer.pageCount < MAX_CARRIED.pages; left--) {
       const { done, value: record } = rest.next();
       if (done) {

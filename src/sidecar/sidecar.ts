@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Config } from '../config/schema.ts';
 import { Ledger } from '../detections/ledger.ts';
 import { Links } from '../detections/links.ts';
@@ -63,7 +62,7 @@ export async function startSidecar(config: Config, surroundings: Surroundings): 
     channel.close();
     const closing = listeners?.close();
     // A request that waits for a hanging backend must not keep the rest from being saved.
-    await Promise.race([closing, sleep(REQUESTS_DEADLINE_MS, undefined, { ref: false })]);
+    await Promise.race([closing, new Promise<void>((giveUp) => clock.after(REQUESTS_DEADLINE_MS, giveUp))]);
     await detectors.close();
     await Promise.all([responses.close(), outputs.close()]);
     archive.close();

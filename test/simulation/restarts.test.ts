@@ -6,7 +6,7 @@ import { handoffCyclesOf, knotsOf, livelocksOf, waitHistory } from './oracle.ts'
 import { seeded } from './random.ts';
 import { handing, talking, waiting } from './workflows.ts';
 
-const SEEDS = [1, 2, 5];
+const SEEDS = Array.from({ length: Number(process.env.SIMULATION_SEEDS ?? 4) }, (_, at) => at + 1);
 const namesOf = ({ agents }) => agents.toSorted().join('');
 
 function simulate(seed, kinds, how) {

@@ -204,3 +204,18 @@ test('the incident for various failures is still resolved after a restart', asyn
     );
   expect([keys('trigger').size, keys('resolve')]).toEqual([21, keys('trigger')]);
 });
+
+test('a request that waits for a hanging backend does not keep a loop in progress from being saved', async () => {
+  const backend = await httpPeer(() => new Promise(() => {}));
+  const before = await launch({ exporters: { otlp: { endpoint: backend.url, forward: true } } });
+  const laps = (from) => script(rounds(2, (at) => [`a send b same @${from + at}`]));
+  const unanswered = before.send(laps(0)).catch(() => {});
+  await backend.received(1);
+  await expect.poll(() => before.metric('tangle_active_workflows')).toBe(1);
+  const restarting = before.restart({ exporters: undefined });
+  await before.wait(8000);
+  const after = await restarting;
+  await after.send(laps(10));
+  expect(await after.detections()).toMatchObject([{ type: 'livelock' }]);
+  await unanswered;
+});

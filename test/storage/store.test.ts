@@ -1,7 +1,8 @@
-import { statSync, writeFileSync } from 'node:fs';
+import fs, { statSync, writeFileSync } from 'node:fs';
+import { syncBuiltinESMExports } from 'node:module';
 import { join } from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { FILE_NAME, openDatabase } from '../../src/storage/database.ts';
 import { MIGRATIONS } from '../../src/storage/migrations.ts';
 import { DEADLOCK, inWorkflows, script, span } from '../support/otlp.ts';
@@ -197,4 +198,19 @@ test('nobody is paged for a detection until it is stored', async () => {
   database.exec('PRAGMA max_page_count = 1000000');
   await sidecar.wait(1000);
   expect(await hook.received(20)).toHaveLength(20);
+});
+
+test('a small store is not emptied for a disk that others have filled', async () => {
+  const statfs = vi.spyOn(fs, 'statfsSync').mockReturnValue({ bavail: 0, bsize: 4096 });
+  syncBuiltinESMExports();
+  onTestFinished(() => {
+    statfs.mockRestore();
+    syncBuiltinESMExports();
+  });
+  const sidecar = await launch(AT_ONCE);
+  await sidecar.send(inWorkflows(50, DEADLOCK));
+  await sidecar.send(inWorkflows(50, RELEASE));
+  await sidecar.wait(1000);
+  expect(statfs).toHaveBeenCalled();
+  expect(await sidecar.detections('status=resolved')).toHaveLength(50);
 });

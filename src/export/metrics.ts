@@ -102,6 +102,8 @@ export class Metrics {
   watch({ pool, archive, blindSpots, channel, plan }: Watched): void {
     const { store } = archive;
     this.watchStorage(archive);
+    this.watchIncidents(archive);
+    this.watchProcess();
     const counts = (counters: Record<string, number>): Record<string, number> =>
       Object.fromEntries(Object.entries(counters).map(([key, counter]) => [key, pool.count(counter)]));
     const active = (type: (typeof DETECTION_TYPES)[number]): number =>
@@ -157,12 +159,6 @@ export class Metrics {
       );
     });
     this.read(Gauge, 'tangle_client_streams', 'Open action streams.', undefined, () => channel.streamCount);
-    this.read(Gauge, 'tangle_build_info', 'Always 1.', 'version', () => ({ [VERSION]: 1 }));
-    this.read(Gauge, 'process_resident_memory_bytes', 'Resident memory.', undefined, process.memoryUsage.rss);
-    this.read(Counter, 'process_cpu_seconds_total', 'User and system time of all threads.', undefined, () => {
-      const { user, system } = process.cpuUsage();
-      return (user + system) / 1e6;
-    });
   }
 
   render(): Promise<string> {
@@ -173,6 +169,33 @@ export class Metrics {
   async total(name: string): Promise<number> {
     const metric = await this.registry.getSingleMetric(name)?.get();
     return (metric?.values ?? []).reduce((sum, { value }) => sum + value, 0);
+  }
+
+  /** What alert rules page on. It is read from the store, so unlike a counter it outlives a restart. */
+  private watchIncidents({ store }: Archive): void {
+    new Gauge({
+      name: 'tangle_open_incidents',
+      help: 'Confirmed detections at warning or above that are not resolved.',
+      labelNames: ['type', 'severity'],
+      registers: [this.registry],
+      collect() {
+        for (const type of DETECTION_TYPES) {
+          for (const severity of SEVERITIES.filter((each) => each !== 'info'))
+            this.set({ type, severity }, store.history.count({ type, severity, status: 'confirmed' }));
+        }
+      },
+    });
+  }
+
+  private watchProcess(): void {
+    this.read(Gauge, 'tangle_build_info', 'Always 1.', 'version', () => ({ [VERSION]: 1 }));
+    this.read(Gauge, 'process_resident_memory_bytes', 'Resident memory.', undefined, process.memoryUsage.rss);
+    this.read(Counter, 'process_cpu_seconds_total', 'User and system time of all threads.', undefined, () => {
+      const { user, system } = process.cpuUsage();
+      return (user + system) / 1e6;
+    });
+    const startedAt = performance.timeOrigin / 1000;
+    this.read(Gauge, 'process_start_time_seconds', 'Start, since the epoch.', undefined, () => startedAt);
   }
 
   private watchStorage({ storage, retention, calls }: Archive): void {

@@ -39,6 +39,11 @@ export class Hosts {
     if (time === hosted.latestAt) hosted.source = source;
   }
 
+  /** Whether a `register` tells only of a joining that has been noted. */
+  hasNoted({ agent, label, time }: Event): boolean {
+    return label === '' && this.agents.get(agent)?.firstAt === time;
+  }
+
   /** Makes one agent of a decorated node and its framework's spans, which come later than its own events. */
   rename(event: Event): void {
     if ((event.link || event.step) && !event.source.client)

@@ -78,6 +78,7 @@ export class Workflow {
 
   apply(event: Event): void {
     const { type, source } = event;
+    if (source.client !== null && this.takeAsRestated(event)) return;
     this.hosts?.rename(event);
     if (type === 'span_open' || type === 'span_close') {
       this.announced ??= new OpenSpans();
@@ -141,7 +142,7 @@ export class Workflow {
    * @param since the time of its last event, and `arrivedAt` when that came
    */
   noteSilence(since: number, arrivedAt: number, now: number): void {
-    if (this.isOver || this.waits?.hasFindings) return;
+    if (this.isOver || this.waits?.hasFindings || this.stall) return;
     const waits = this.waits?.pending(now, this.hosts?.cancelled) ?? [];
     const { calls, lineage } = this.tree ?? {};
     const unfinished = {
@@ -218,6 +219,17 @@ export class Workflow {
 
   view(now: number): GraphView {
     return graphViewOf(this.roster, this.waits?.open(now) ?? []);
+  }
+
+  /** Clients state all that is open again whenever any replica comes back. That is no new work. */
+  private takeAsRestated(event: Event): boolean {
+    if (event.type === 'register') return this.hosts?.hasNoted(event) === true;
+    const holder =
+      event.type === 'wait_for' ? this.waits : event.type === 'span_open' ? this.announced : null;
+    const original = holder?.originalOf(event);
+    // It has not ended unseen in an outage of ours.
+    if (original) original.arrivedAt = event.arrivedAt;
+    return original !== undefined;
   }
 
   /** False if there was no room for an agent. */

@@ -67,6 +67,11 @@ export class WaitGraph {
     this.needsReview ||= leadsTo(to, from);
   }
 
+  /** The `wait_for` that this one repeats, if there was one. */
+  originalOf({ agent, target, time }: Event): Event | undefined {
+    return this.find(agent, target)?.waitAt(time);
+  }
+
   /** Something ended, which can only break cycles. The waits that it ended are found when next needed. */
   noteBreak(event: Event): void {
     if (!this.hasFindings) return;
@@ -77,8 +82,7 @@ export class WaitGraph {
   /** These waits were all open at one moment, as their clients have said. */
   vouch(vouched: readonly ClientWait[]): void {
     for (const { agent, target, time } of vouched) {
-      const [from, to] = [this.roster.agents.get(agent), this.roster.agents.get(target)];
-      const wait = from && to && this.waits.get(keyOf(from, to));
+      const wait = this.find(agent, target);
       if (wait?.opening?.time === time) wait.hasStood = this.needsReview = true;
     }
   }
@@ -155,6 +159,11 @@ export class WaitGraph {
 
   abandon(): void {
     this.deadlocks?.abandon();
+  }
+
+  private find(agent: string, target: string): Wait | undefined {
+    const [from, to] = [this.roster.agents.get(agent), this.roster.agents.get(target)];
+    return from && to && this.waits.get(keyOf(from, to));
   }
 
   private waitBetween(from: Agent, to: Agent): Wait | undefined {

@@ -61,6 +61,11 @@ export class Wait {
     if (instants.length > MAX_INSTANTS) this.forgetOldest();
   }
 
+  waitAt(time: number): Event | undefined {
+    const instant = this.instants.findLast((each) => each.time <= time);
+    return instant?.time === time ? instant.wait : undefined;
+  }
+
   /** Works out `opening` afresh. Nothing up to the end of either agent or of the run counts. */
   refresh(runEndedAt: number, now: number): void {
     const opening = this.openingAfter(Math.max(runEndedAt, this.from.doneAt, this.to.doneAt));

@@ -22,6 +22,11 @@ export class OpenSpans {
     if (this.spans.size > MAX_SPANS) this.spans.delete(this.spans.keys().next().value as number);
   }
 
+  /** The announcement that this one repeats, if its span is still open. */
+  originalOf({ link }: Event): Event | undefined {
+    return this.spans.get(link?.id ?? 0);
+  }
+
   /** The span itself has arrived. */
   close(key: number): void {
     if (this.spans.has(key)) this.spans.set(key, undefined);

@@ -7,7 +7,7 @@ import { attributeOf } from '../support/otlp.ts';
 import { freeAddress, httpPeer } from '../support/peers.ts';
 import { start } from '../support/processes.ts';
 import { attemptsOf } from '../support/puppet.ts';
-import { launch, ON_FREE_PORTS } from '../support/sidecar.ts';
+import { launch, listeningOn } from '../support/sidecar.ts';
 
 // No name that every machine has resolves to two loopback addresses.
 vi.mock('node:dns/promises', () => ({
@@ -19,9 +19,6 @@ vi.mock('node:dns/promises', () => ({
 }));
 
 const CANCELLING = { resolvers: [{ type: 'cancel_youngest' }] };
-const listeningOn = (endpoint) => ({
-  receivers: { otlp: { protocols: { ...ON_FREE_PORTS.receivers.otlp.protocols, http: { endpoint } } } },
-});
 const typesIn = (spans) => spans.map((span) => attributeOf(span, 'tangle.event.type').stringValue);
 
 function deadlock(monitor, workflow = 'w') {

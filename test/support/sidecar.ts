@@ -14,6 +14,9 @@ export const ON_FREE_PORTS = {
   receivers: { otlp: { protocols: { grpc: ANY_PORT, http: ANY_PORT } } },
   admin: ANY_PORT,
 };
+export const listeningOn = (endpoint) => ({
+  receivers: { otlp: { protocols: { ...ON_FREE_PORTS.receivers.otlp.protocols, http: { endpoint } } } },
+});
 export const PROTOBUF = { 'content-type': 'application/x-protobuf' };
 export const JSON_TYPE = { 'content-type': 'application/json' };
 

@@ -61,6 +61,7 @@ class Host:
         # With no TLS to the sidecar, the variables are meant for another exporter.
         stream_tls = settings.tls.context() if stream_url.startswith("wss:") else None
         self._processors = processors
+        self._is_behind_collector = bool(settings.actions)
         self._sender = Sender(events_url, headers, settings.tls, self._restate)
         self.events = EventLog(
             Resource.create({"tangle.client.id": client_id, **service}), self._sender.send
@@ -77,7 +78,7 @@ class Host:
             self._actions.answer,
             self._restate,
         )
-        if settings.actions:
+        if self._is_behind_collector:
             self._streams.from_all()
         else:
             self._streams.from_one()
@@ -88,7 +89,7 @@ class Host:
         self._actions.loop = asyncio._get_running_loop() or self._actions.loop
         around = span or trace.get_current_span().get_span_context()
         if around.is_valid:
-            agent.workflow.parent = around
+            agent.workflow.go_under(around, is_routed=self._is_behind_collector)
             for processor in self._processors:
                 processor.adopt(around.span_id, agent.workflow.id)
         return agent

@@ -81,10 +81,12 @@ class Waits:
         wait = self._waits.get(target)
         return bool(wait and wait.since and wait.since.sequence <= sequence)
 
+    def stated(self) -> list[Wait]:
+        return [wait for wait in self._waits.values() if wait.since]
+
     def restate(self) -> None:
-        for wait in self._waits.values():
-            if wait.since:
-                self._emit("wait_for", wait.attributes(), wait.since)
+        for wait in self.stated():
+            self._emit("wait_for", wait.attributes(), wait.since)
 
     def _tell(self, wait: Wait) -> None:
         if self._working <= 0:

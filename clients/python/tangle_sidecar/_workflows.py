@@ -16,6 +16,8 @@ from ._waits import Wait, Waits
 MAX_IDLE_AGENTS = 20_000
 # Busy ones are spared up to this many.
 MAX_BUSY_AGENTS = 200_000
+# A larger workflow leaves its waits where they are, since each of its calls might move them all.
+MAX_AGENTS_MOVED = 64
 
 
 class Queued(NamedTuple):
@@ -100,6 +102,21 @@ class Workflow:
         self.blind_writes = BlindWrites()
         # Those that have had control since the graph last ended, in that order.
         self.unfinished: dict[Agent, None] = {}
+
+    def go_under(self, span: SpanContext, *, is_routed: bool) -> None:
+        """If traces are routed, this one's replica must take over the open waits."""
+        before, self.parent = self.parent, span
+        if not is_routed or before is None or len(self.agents) > MAX_AGENTS_MOVED:
+            return
+        if before.trace_id == span.trace_id:
+            return
+        for agent in self.agents.values():
+            for wait in agent.waits.stated():
+                names: Attributes = {"tangle.workflow.id": self.id, "tangle.agent.id": agent.name}
+                # With one stamp they cancel out, at a sidecar that gets both.
+                stamp = self.events.stamp()
+                self.events.emit("wait_for", span, wait.attributes() | names, stamp)
+                self.events.emit("release", before, wait.attributes() | names, stamp)
 
 
 class Workflows:

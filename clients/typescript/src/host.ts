@@ -9,7 +9,7 @@ import {
 } from '@opentelemetry/resources';
 import { Actions, type Callbacks } from './actions.ts';
 import type { Agent, Scope } from './agent.ts';
-import { EventLog, parentOf } from './events.ts';
+import { EventLog } from './events.ts';
 import { OpenSpanProcessor } from './open-spans.ts';
 import { Sender } from './sender.ts';
 import { streamFromAll, streamFromOne } from './streams.ts';
@@ -60,10 +60,12 @@ export class Host {
   private readonly closeStreams: () => void;
   /** Deadlocked promises give Node nothing to wait for, and it would exit before the cancel came. */
   private readonly keepAlive = setInterval(() => {}, 2 ** 30).unref();
+  private readonly isBehindCollector: boolean;
   private openScopes = 0;
 
   constructor(options: MonitorOptions) {
     const { endpoint = 'http://127.0.0.1:4318', actions, token, service } = options;
+    this.isBehindCollector = actions !== undefined;
     const id = randomUUID();
     const headers: Record<string, string> = token ? { authorization: `Bearer ${token.trim()}` } : {};
     const streamUrl = urlOf(actions ?? endpoint, '/v1/actions');
@@ -95,7 +97,7 @@ export class Host {
     );
     this.workflows = new Workflows(this.events);
     const applier = new Actions(this.workflows, options, (error) => report('an action failed', error));
-    this.closeStreams = (actions === undefined ? streamFromOne : streamFromAll)({
+    this.closeStreams = (this.isBehindCollector ? streamFromAll : streamFromOne)({
       url: streamUrl,
       headers,
       tls: streamTls,
@@ -110,7 +112,7 @@ export class Host {
     const agent = this.workflows.agentOf(workflowId, name);
     const around = span ?? trace.getActiveSpan()?.spanContext();
     if (around === undefined || !trace.isSpanContextValid(around)) return agent;
-    agent.workflow.parent = parentOf(around);
+    agent.workflow.goUnder(around, this.isBehindCollector);
     for (const processor of this.processors) processor.adopt(around.spanId, workflowId);
     return agent;
   }

@@ -28,11 +28,17 @@ class Stream {
   private socket: WebSocket | undefined;
   private timer: NodeJS.Timeout | undefined;
   private failures = 0;
+  /** The sidecar that it reaches may have missed events. */
+  private isLate: boolean;
   private isClosed = false;
   private readonly options: StreamOptions;
   private readonly address: LookupAddress | undefined;
 
-  constructor(options: StreamOptions, address?: LookupAddress) {
+  constructor(
+    options: StreamOptions,
+    { address, isLate = false }: { address?: LookupAddress; isLate?: boolean } = {},
+  ) {
+    this.isLate = isLate;
     this.options = options;
     this.address = address;
     this.connect();
@@ -61,7 +67,7 @@ class Stream {
       this.isOpen = true;
       this.timer = setTimeout(() => socket.terminate(), SILENCE_MS).unref();
       onResult(undefined);
-      if (this.failures > 0) onReconnect();
+      if (this.isLate) onReconnect();
       this.failures = 0;
     });
     socket.on('ping', () => this.timer?.refresh());
@@ -78,6 +84,7 @@ class Stream {
 
   private retry(): void {
     this.isOpen = false;
+    this.isLate = true;
     clearTimeout(this.timer);
     if (this.isClosed) return;
     const delay = Math.min(RETRY_MS.first * 2 ** this.failures++, RETRY_MS.most);
@@ -98,7 +105,7 @@ export function streamFromAll(options: StreamOptions): () => void {
   const onResult = (error: Error | undefined): void => {
     if (!error || !streams.values().some(({ isOpen }) => isOpen)) options.onResult(error);
   };
-  async function refresh(): Promise<void> {
+  async function refresh(isLate: boolean): Promise<void> {
     const found = await lookup(options.url.hostname.replace(/^\[|\]$/g, ''), { all: true });
     if (isClosed) return;
     for (const [address, stream] of streams) {
@@ -107,14 +114,13 @@ export function streamFromAll(options: StreamOptions): () => void {
       stream.close();
       streams.delete(address);
     }
-    const isFirst = streams.size === 0;
-    const fresh = found.filter(({ address }) => !streams.has(address));
-    for (const each of fresh) streams.set(each.address, new Stream({ ...options, onResult }, each));
-    // Some of our workflows may now be routed to a replica that has never heard of them.
-    if (fresh.length > 0 && !isFirst) options.onReconnect();
+    for (const each of found) {
+      if (streams.has(each.address)) continue;
+      streams.set(each.address, new Stream({ ...options, onResult }, { address: each, isLate }));
+    }
   }
-  const timer = setInterval(() => refresh().catch(onResult), RESOLVE_EVERY_MS).unref();
-  refresh().catch(onResult);
+  const timer = setInterval(() => refresh(true).catch(onResult), RESOLVE_EVERY_MS).unref();
+  refresh(false).catch(onResult);
   return () => {
     isClosed = true;
     clearInterval(timer);

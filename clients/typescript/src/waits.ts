@@ -77,6 +77,11 @@ export class Waits {
       if (since) this.emit('wait_for', { ...attributes }, since);
   }
 
+  /** Gives each stated wait's attributes. */
+  *stated(): Generator<Attributes> {
+    for (const { attributes, since } of this.waits.values()) if (since) yield attributes;
+  }
+
   private tell(wait: Wait): void {
     if (this.working <= 0) wait.since ??= this.emit('wait_for', { ...wait.attributes });
     else if (wait.since) {

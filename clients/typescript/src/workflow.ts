@@ -1,16 +1,18 @@
-import type { Attributes, Context } from '@opentelemetry/api';
+import { type Attributes, type Context, type SpanContext, trace } from '@opentelemetry/api';
 import { Agent } from './agent.ts';
-import { derivedParent, type EventLog, type Stamp } from './events.ts';
+import { derivedParent, type EventLog, parentOf, type Stamp } from './events.ts';
 
 /** Beyond this many agents, the workflows used longest ago are forgotten. Busy ones are spared up to the second. */
 const MAX_AGENTS = { idle: 20_000, busy: 200_000 };
+/** A larger workflow leaves its waits where they are, since each of its calls might move them all. */
+const MAX_AGENTS_MOVED = 64;
 
 export class Workflow {
   readonly id: string;
   readonly events: EventLog;
   readonly agents = new Map<string, Agent>();
   /** The span that its events go under. */
-  parent: Context | undefined;
+  private parent: Context | undefined;
 
   constructor(id: string, events: EventLog) {
     this.id = id;
@@ -21,6 +23,23 @@ export class Workflow {
     attributes['tangle.workflow.id'] = this.id;
     this.parent ??= derivedParent(this.id);
     this.events.emit(type, this.parent, attributes, stamp);
+  }
+
+  /** @param isRouted another trace may be on another replica, which must then take over the open waits */
+  goUnder(span: SpanContext, isRouted: boolean): void {
+    const [before, after] = [this.parent, parentOf(span)];
+    this.parent = after;
+    if (!isRouted || before === undefined || this.agents.size > MAX_AGENTS_MOVED) return;
+    if (trace.getSpanContext(before)?.traceId === span.traceId) return;
+    for (const { name, waits } of this.agents.values()) {
+      for (const wait of waits.stated()) {
+        const attributes = { ...wait, 'tangle.workflow.id': this.id, 'tangle.agent.id': name };
+        // With one stamp they cancel out, at a sidecar that gets both.
+        const stamp = this.events.stamp();
+        this.events.emit('wait_for', after, { ...attributes }, stamp);
+        this.events.emit('release', before, attributes, stamp);
+      }
+    }
   }
 }
 

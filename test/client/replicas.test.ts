@@ -1,0 +1,84 @@
+// What a client does for the sake of replicas must do no harm at a sidecar that sees all of it.
+import { context, trace } from '@opentelemetry/api';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { monitorOf } from '../support/monitor.ts';
+import { newId } from '../support/otlp.ts';
+import { launch, listeningOn } from '../support/sidecar.ts';
+
+const name = vi.hoisted(() => ({ addresses: [] }));
+vi.mock('node:dns/promises', () => ({
+  lookup: async (host) =>
+    (host === 'replicas.invalid' ? name.addresses : [host]).map((address) => ({ address, family: 4 })),
+}));
+
+const RESOLVE_EVERY_MS = 5000;
+const portOf = ({ addresses }) => addresses.http.split(':')[1];
+const eventsAt = (sidecar, type) => () => sidecar.metric(`tangle_events_total{type="${type}"}`);
+
+/** Its events all go to `sidecar`. `lookUp` changes what the replicas' name resolves to. */
+function connect(sidecar, addresses) {
+  name.addresses = addresses;
+  vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
+  const monitor = monitorOf(sidecar, { actions: `http://replicas.invalid:${portOf(sidecar)}` });
+  onTestFinished(() => void vi.useRealTimers());
+  const lookUp = (changed) => {
+    name.addresses = changed;
+    vi.advanceTimersByTime(RESOLVE_EVERY_MS);
+  };
+  return Object.assign(monitor, { lookUp });
+}
+
+test('a stall stays as it is when its client finds another replica and states its waits again', async () => {
+  const sidecar = await launch();
+  const monitor = connect(sidecar, ['127.0.0.1']);
+  monitor.waitFor('w', 'a', 'b');
+  await expect.poll(eventsAt(sidecar, 'wait_for')).toBe(1);
+  await sidecar.wait(11 * 60_000);
+  const stalls = await sidecar.detections();
+  expect(stalls).toMatchObject([{ type: 'stall', status: 'confirmed' }]);
+
+  const received = () => sidecar.metric('tangle_spans_received_total');
+  await launch(listeningOn(`127.0.0.2:${portOf(sidecar)}`));
+  monitor.lookUp(['127.0.0.1', '127.0.0.2']);
+  await expect.poll(received).toBe(3);
+  await sidecar.wait(11 * 60_000);
+  expect(await sidecar.detections()).toEqual(stalls);
+});
+
+test('waits are stated again when every replica has a new address', async () => {
+  const sidecar = await launch();
+  const monitor = connect(sidecar, ['127.0.0.2']);
+  monitor.waitFor('w', 'a', 'b');
+  await expect.poll(() => monitor.errors.length).toBe(1);
+  monitor.lookUp(['127.0.0.1']);
+  await expect.poll(eventsAt(sidecar, 'register')).toBe(1);
+});
+
+test('a deadlock stays one detection while its waits follow the workflow through traces', async () => {
+  const sidecar = await launch();
+  const monitor = connect(sidecar, ['127.0.0.1']);
+  monitor.waitFor('w', 'a', 'b');
+  monitor.waitFor('w', 'b', 'a');
+  await expect.poll(sidecar.detections).toMatchObject([{ status: 'confirmed' }]);
+  for (let moves = 1; moves <= 3; moves++) {
+    const span = { traceId: newId(16), spanId: newId(8), traceFlags: 1 };
+    using _ = vi.spyOn(context, 'active').mockReturnValue(trace.setSpanContext(context.active(), span));
+    monitor.register('w', 'bystander');
+    await expect.poll(eventsAt(sidecar, 'release')).toBe(2 * moves);
+  }
+  await sidecar.wait();
+  expect(await sidecar.detections()).toMatchObject([{ status: 'confirmed' }]);
+  monitor.release('w', 'a', 'b');
+  await expect.poll(sidecar.detections).toMatchObject([{ status: 'resolved', resolution: 'cycle_broken' }]);
+});
+
+test('a wait from before a long downtime can still be a stall, once its client has stated it again', async () => {
+  const before = await launch();
+  const monitor = connect(before, ['127.0.0.1']);
+  monitor.waitFor('w', 'a', 'b');
+  await expect.poll(eventsAt(before, 'wait_for')).toBe(1);
+  const after = await before.restart({ downtime: 60_000, ...listeningOn(before.addresses.http) });
+  await expect.poll(() => after.metric('tangle_spans_received_total')).toBe(2);
+  await after.wait(11 * 60_000);
+  expect(await after.detections()).toMatchObject([{ type: 'stall', agents: ['a'] }]);
+});

@@ -3,6 +3,7 @@ import { checkServerIdentity } from 'node:tls';
 import {
   type ChannelCredentials,
   Client,
+  type ClientUnaryCall,
   compressionAlgorithms,
   credentials,
   Metadata,
@@ -48,22 +49,30 @@ export function createGrpcBackend({ endpoint, headers, compression, tls }: Expor
   });
   const metadata = new Metadata();
   for (const [name, value] of Object.entries(headers)) metadata.set(name, value);
+  const calls = new Set<ClientUnaryCall>();
   return {
     send: ({ signal, protobuf }) =>
       new Promise((settle) => {
         const options = { deadline: Date.now() + BACKEND_TIMEOUT_MS };
-        client.makeUnaryRequest(
+        const call = client.makeUnaryRequest(
           exportPath(signal),
           asIs,
           asIs,
           joined(protobuf),
           metadata,
           options,
-          (error, reply) =>
-            settle(error ? refusalOf(error) : decodeAcceptance(reply as Buffer, signal, 'protobuf')),
+          (error, reply) => {
+            calls.delete(call);
+            settle(error ? refusalOf(error) : decodeAcceptance(reply as Buffer, signal, 'protobuf'));
+          },
         );
+        calls.add(call);
       }),
-    close: async () => client.close(),
+    async close() {
+      // Closing the client would leave them to run until their deadline.
+      for (const call of calls) call.cancel();
+      client.close();
+    },
   };
 }
 

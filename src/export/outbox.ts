@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pRetry from 'p-retry';
+import { type Clock, within } from '../support/clock.ts';
 
 export const DELIVERY_RESULTS = ['delivered', 'retried', 'failed', 'overflowed'] as const;
 export type DeliveryResult = (typeof DELIVERY_RESULTS)[number];
@@ -26,6 +27,8 @@ export interface Delivery {
 }
 
 const MAX_RETRY_DELAY_MS = 5 * 60_000;
+/** How long a shutdown waits for a destination. */
+export const LAST_CALL_MS = 5000;
 
 /** The retries of one destination, and the bound on how many deliveries it may have outstanding. */
 export class Outbox {
@@ -69,8 +72,17 @@ export class Outbox {
     return { first, done };
   }
 
-  /** Gives whatever is waiting to be retried one last attempt now. */
-  async drain(): Promise<void> {
+  /**
+   * Gives whatever is waiting to be retried one last attempt now.
+   * @param disconnect fails the attempts that are still under way when their time is up
+   */
+  async close(clock: Clock, disconnect: () => Promise<void>): Promise<void> {
+    await within(clock, LAST_CALL_MS, this.drain());
+    await disconnect();
+    await this.drain();
+  }
+
+  private async drain(): Promise<void> {
     this.isDraining = true;
     for (const hurry of this.pending.values()) hurry.abort();
     while (this.pending.size > 0) await Promise.all(this.pending.keys());

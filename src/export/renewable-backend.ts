@@ -24,6 +24,7 @@ function withoutSecrets(outcome: Outcome, { headers }: ExporterConfig): Outcome 
 export class RenewableBackend implements Backend {
   private config: ExporterConfig;
   private current: Backend;
+  private isClosed = false;
   /** How many requests each has under way. */
   private readonly open = new Map<Backend, number>();
 
@@ -46,6 +47,7 @@ export class RenewableBackend implements Backend {
   }
 
   async send(payload: Payload): Promise<Outcome> {
+    if (this.isClosed) return { kind: 'unavailable', message: 'the sidecar is stopping' };
     const { current: backend, config } = this;
     this.note(backend, 1);
     const outcome = await backend.send(payload);
@@ -54,6 +56,7 @@ export class RenewableBackend implements Backend {
   }
 
   async close(): Promise<void> {
+    this.isClosed = true;
     await Promise.all(this.open.keys().map((backend) => backend.close()));
   }
 

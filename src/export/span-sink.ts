@@ -29,9 +29,10 @@ export class SpanSink implements Sink {
     if (this.batch.push(detection) === MAX_BATCH) this.flush();
   }
 
-  drain(): Promise<void> {
+  /** Closes the backend too. */
+  close(): Promise<void> {
     this.flush();
-    return this.outbox.drain();
+    return this.outbox.close(this.clock, () => this.backend.close());
   }
 
   private flush(): void {

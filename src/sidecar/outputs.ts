@@ -42,9 +42,6 @@ export function createOutputs(config: Config, metrics: Metrics, surroundings: Su
     sinks: [metrics.sink, createLogSink(log), ...(spans ? [spans] : [])],
     backend,
     reload: (next) => backend?.renew(next.exporters?.otlp),
-    async close() {
-      await spans?.drain();
-      await backend?.close();
-    },
+    close: async () => spans?.close(),
   };
 }

@@ -1,14 +1,15 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Channel } from '../channel/channel.ts';
 import { Witnesses } from '../channel/witnesses.ts';
 import type { Config } from '../config/schema.ts';
 import type { Links } from '../detections/links.ts';
 import type { Metrics } from '../export/metrics.ts';
+import { LAST_CALL_MS } from '../export/outbox.ts';
 import type { Pool } from '../pool/pool.ts';
 import { Reach } from '../resolve/actions/reach.ts';
 import { ResolverChain } from '../resolve/chain.ts';
-import { GIVE_UP_AFTER_MS, LAST_CALL_MS } from '../resolve/escalation/endpoint.ts';
+import { GIVE_UP_AFTER_MS } from '../resolve/escalation/endpoint.ts';
 import { Resolvers } from '../resolve/resolvers.ts';
+import { within } from '../support/clock.ts';
 import type { Archive } from './archive.ts';
 import { retryOptionsOf } from './outputs.ts';
 import type { Surroundings } from './surroundings.ts';
@@ -77,7 +78,7 @@ export function startResponses(
     },
     async close() {
       stopPinging();
-      await Promise.race([chain.drain(), sleep(LAST_CALL_MS, undefined, { ref: false })]);
+      await within(clock, LAST_CALL_MS, chain.drain());
       await resolvers.close();
       await chain.drain();
     },

@@ -4,6 +4,7 @@ import { Links } from '../detections/links.ts';
 import { Metrics } from '../export/metrics.ts';
 import { planMemory } from '../memory/plan.ts';
 import { Intake } from '../receiver/intake.ts';
+import { within } from '../support/clock.ts';
 import { openArchive } from './archive.ts';
 import { type DetectorParts, startDetectors } from './detectors.ts';
 import { type Listeners, startListeners } from './listeners.ts';
@@ -62,7 +63,7 @@ export async function startSidecar(config: Config, surroundings: Surroundings): 
     channel.close();
     const closing = listeners?.close();
     // A request that waits for a hanging backend must not keep the rest from being saved.
-    await Promise.race([closing, new Promise<void>((giveUp) => clock.after(REQUESTS_DEADLINE_MS, giveUp))]);
+    await within(clock, REQUESTS_DEADLINE_MS, closing);
     await detectors.close();
     await Promise.all([responses.close(), outputs.close()]);
     archive.close();

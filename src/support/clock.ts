@@ -26,3 +26,14 @@ export const systemClock: Clock = {
     return () => clearTimeout(timer);
   },
 };
+
+/** Waits for the work, but no longer than this. */
+export async function within(
+  clock: Clock,
+  delayMs: number,
+  work: Promise<unknown> | undefined,
+): Promise<void> {
+  const { promise: timeIsUp, resolve } = Promise.withResolvers<void>();
+  const callOff = clock.after(delayMs, resolve);
+  await Promise.race([work, timeIsUp]).finally(callOff);
+}

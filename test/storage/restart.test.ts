@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { DEADLOCK, EXCHANGE, inWorkflows, rounds, script } from '../support/otlp.ts';
-import { httpPeer } from '../support/peers.ts';
+import { httpPeer, PEERS } from '../support/peers.ts';
 import { GRACE } from '../support/pipeline.ts';
 import { attemptsOf, puppetOf } from '../support/puppet.ts';
 import { launch } from '../support/sidecar.ts';
@@ -49,7 +49,9 @@ describe.each(['crash', 'restart'])('after a %s', (how) => {
     const detections = await before.detections();
     expect(detections.map(({ status }) => status)).toEqual(['suspected', 'confirmed', 'resolved']);
     const after = await before[how]({ downtime: 2000 });
-    expect(await after.detections()).toEqual(detections);
+    expect(await after.detections()).toEqual(
+      detections.map((each) => ({ ...each, url: expect.any(String) })),
+    );
     await after.wait(BACKLOG);
     expect((await after.detections('status=confirmed')).map(({ id }) => id)).toEqual([
       detections[0].id,
@@ -205,17 +207,22 @@ test('the incident for various failures is still resolved after a restart', asyn
   expect([keys('trigger').size, keys('resolve')]).toEqual([21, keys('trigger')]);
 });
 
-test('a request that waits for a hanging backend does not keep a loop in progress from being saved', async () => {
-  const backend = await httpPeer(() => new Promise(() => {}));
-  const before = await launch({ exporters: { otlp: { endpoint: backend.url, forward: true } } });
-  const laps = (from) => script(rounds(2, (at) => [`a send b same @${from + at}`]));
-  const unanswered = before.send(laps(0)).catch(() => {});
-  await backend.received(1);
-  await expect.poll(() => before.metric('tangle_active_workflows')).toBe(1);
-  const restarting = before.restart({ exporters: undefined });
-  await before.wait(8000);
-  const after = await restarting;
-  await after.send(laps(10));
-  expect(await after.detections()).toMatchObject([{ type: 'livelock' }]);
-  await unanswered;
-});
+test.for(Object.keys(PEERS))(
+  'a hanging %s backend holds up neither a shutdown nor what it saves',
+  async (protocol) => {
+    const backend = await PEERS[protocol](() => new Promise(() => {}));
+    const before = await launch({ exporters: { otlp: { endpoint: backend.url, protocol, forward: true } } });
+    const laps = (from) => script(rounds(2, (at) => [`a send b same @${from + at}`]));
+    const unanswered = before.send([...laps(0), ...inWorkflows(1, DEADLOCK)]);
+    await backend.received(1);
+    await expect.poll(() => before.detections()).toHaveLength(1);
+    await before.wait();
+    await backend.received(2);
+    const restarting = before.restart({ exporters: undefined });
+    await expect.poll(() => Promise.race([restarting, before.wait(1000)])).toBeDefined();
+    const after = await restarting;
+    await after.send(laps(10));
+    expect(await after.detections('status=all&type=livelock')).toHaveLength(1);
+    expect((await unanswered).status).toBe(503);
+  },
+);

@@ -44,9 +44,9 @@ export async function grpcPeer(answer = () => null) {
   const peer = recorder();
   const server = new Server();
   for (const signal of ['traces', 'metrics', 'logs']) {
-    const handler = ({ request, metadata }, reply) => {
+    const handler = async ({ request, metadata }, reply) => {
       peer.record({ path: `/v1/${signal}`, headers: metadata.getMap(), body: request });
-      reply(answer(peer.requests.length), Buffer.alloc(0));
+      reply(await answer(peer.requests.length), Buffer.alloc(0));
     };
     server.register(grpcPathOf(signal), handler, asIs, asIs, 'unary');
   }

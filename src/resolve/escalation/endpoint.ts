@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { EscalationConfig } from '../../config/resolvers.ts';
 import { codeOf, HttpClient } from '../../export/http-client.ts';
 import { type Attempt, type Delivery, Outbox, type RetryOptions } from '../../export/outbox.ts';
@@ -12,8 +11,6 @@ const WINDOW = 2000;
 const REFILL = 200;
 const REFILL_MS = 10_000;
 export const GIVE_UP_AFTER_MS = 24 * 60 * 60_000;
-/** What is not delivered by then is kept for the next start. */
-export const LAST_CALL_MS = 5000;
 const GONE = 410;
 
 export interface Request {
@@ -101,12 +98,11 @@ export class Endpoint {
     for (const call of calls ?? []) this.start(call);
   }
 
-  async close(): Promise<void> {
+  /** What has not been delivered is kept for the next start. */
+  close(): Promise<void> {
     this.isClosing = true;
     this.stopRefilling();
-    await Promise.race([this.outbox.drain(), sleep(LAST_CALL_MS, undefined, { ref: false })]);
-    await this.client.close();
-    await this.outbox.drain();
+    return this.outbox.close(this.parts.clock, () => this.client.close());
   }
 
   private start(call: StoredCall): Delivery {

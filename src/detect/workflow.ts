@@ -142,7 +142,9 @@ export class Workflow {
    * @param since the time of its last event, and `arrivedAt` when that came
    */
   noteSilence(since: number, arrivedAt: number, now: number): void {
-    if (this.isOver || this.waits?.hasFindings || this.stall) return;
+    if (this.isOver || this.stall) return;
+    this.waits?.inquire(now);
+    if (this.waits?.hasFindings) return;
     const waits = this.waits?.pending(now, this.hosts?.cancelled) ?? [];
     const { calls, lineage } = this.tree ?? {};
     const unfinished = {

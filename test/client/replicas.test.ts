@@ -1,7 +1,7 @@
 // What a client does for the sake of replicas must do no harm at a sidecar that sees all of it.
 import { context, trace } from '@opentelemetry/api';
-import { expect, onTestFinished, test, vi } from 'vitest';
-import { monitorOf } from '../support/monitor.ts';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { monitorOf, slowRoad } from '../support/monitor.ts';
 import { newId } from '../support/otlp.ts';
 import { launch, listeningOn } from '../support/sidecar.ts';
 
@@ -81,4 +81,37 @@ test('a wait from before a long downtime can still be a stall, once its client h
   await expect.poll(() => after.metric('tangle_spans_received_total')).toBe(2);
   await after.wait(11 * 60_000);
   expect(await after.detections()).toMatchObject([{ type: 'stall', agents: ['a'] }]);
+});
+
+describe('when its releases are lost, or go to another replica,', () => {
+  async function losing(waits) {
+    const sidecar = await launch({ detectors: { stall: { after: '1ms' } } });
+    const road = await slowRoad(sidecar);
+    const monitor = monitorOf(road, { actions: `http://${sidecar.addresses.http}` });
+    for (const [from, to] of waits) monitor.waitFor('w', from, to);
+    await expect.poll(eventsAt(sidecar, 'wait_for')).toBe(waits.length);
+    // It shows that the process has outlived the silence.
+    monitor.register('other', 'a');
+    await expect.poll(eventsAt(sidecar, 'register')).toBe(1);
+    road.isHolding = true;
+    return { sidecar, monitor };
+  }
+
+  test('a stall whose wait is over is resolved', async () => {
+    const { sidecar, monitor } = await losing([['a', 'b']]);
+    monitor.release('w', 'a', 'b');
+    await sidecar.wait(60_000);
+    await expect.poll(sidecar.detections).toMatchObject([{ type: 'stall', status: 'resolved' }]);
+  });
+
+  test('a deadlock that is over is resolved', async () => {
+    const { sidecar, monitor } = await losing([
+      ['a', 'b'],
+      ['b', 'a'],
+    ]);
+    await expect.poll(sidecar.detections).toMatchObject([{ status: 'confirmed' }]);
+    monitor.release('w', 'a', 'b');
+    await sidecar.wait(60_000);
+    await expect.poll(() => sidecar.detections('status=resolved&type=deadlock')).toHaveLength(1);
+  });
 });

@@ -3,6 +3,7 @@ import type { Event } from '../event.ts';
 import { hasCycle } from '../graph.ts';
 import { type Agent, MAX_AGENTS, NEVER, type Roster } from '../roster.ts';
 import type { ClientWait } from '../standing.ts';
+import { clientWaitsOf, MAX_INQUIRY } from './client-waits.ts';
 import { Deadlocks } from './deadlocks.ts';
 import { Wait } from './wait.ts';
 
@@ -77,6 +78,12 @@ export class WaitGraph {
     if (!this.hasFindings) return;
     this.needsReview = true;
     this.brokenAt = Math.max(this.brokenAt, event.time);
+  }
+
+  /** Asks the clients about its open waits. A release may have been lost, or routed to another replica. */
+  inquire(now: number): void {
+    const waits = clientWaitsOf(this.open(now)).slice(0, MAX_INQUIRY);
+    if (waits.length > 0) this.context.inquire({ workflow: this.workflowId, waits, isWhole: false });
   }
 
   /** These waits were all open at one moment, as their clients have said. */

@@ -16,12 +16,11 @@ export function withToken(addresses) {
 
 /** One whose time passes only in `wait`. */
 export async function launchReplica({ detectors, ...config } = {}) {
-  const { addresses, wait, close } = await launch({
-    ...AUTH,
-    detectors: { workers: 1, ...detectors },
-    ...config,
-  });
-  return { ...withToken(addresses), wait, close };
+  return replicaOf(await launch({ ...AUTH, detectors: { workers: 1, ...detectors }, ...config }));
+}
+
+function replicaOf({ addresses, wait, restart }) {
+  return { ...withToken(addresses), wait, restart: async (options) => replicaOf(await restart(options)) };
 }
 
 export const launchReplicas = (count, config) =>

@@ -21,6 +21,14 @@ export interface Anchor extends Pick<Source, 'service' | 'environment'> {
   spanId: string | null;
 }
 
+/** Where the lap in a loop's evidence lies in its workflow. */
+export interface Course {
+  /** A livelock's last steps before its first lap. */
+  lead_up: Evidence[];
+  started_at: string;
+  last_step_at: string;
+}
+
 export interface Finding {
   type: DetectionType;
   certainty: Certainty;
@@ -34,6 +42,7 @@ export interface Finding {
   tokens: number | null;
   summary: string;
   evidence: Evidence[];
+  loop?: Course;
   anchor: Anchor;
 }
 
@@ -71,7 +80,7 @@ export function anchorOf({ source, trace0, trace1, trace2, trace3, span0, span1 
   };
 }
 
-export const timestampOf = ({ time }: Event): string => new Date(time).toISOString();
+export const timestampOf = ({ time }: Pick<Event, 'time'>): string => new Date(time).toISOString();
 
 const MAX_NAMES_IN_SUMMARY = 6;
 

@@ -1,4 +1,12 @@
-import type { Certainty, DetectionType, Evidence, Legacy, Resolution, Severity } from '../detect/finding.ts';
+import type {
+  Certainty,
+  Course,
+  DetectionType,
+  Evidence,
+  Legacy,
+  Resolution,
+  Severity,
+} from '../detect/finding.ts';
 
 export const STATUSES = ['suspected', 'confirmed', 'resolved'] as const;
 
@@ -36,14 +44,18 @@ export interface Detection {
   tokens: number | null;
   summary: string;
   evidence: Evidence[];
+  /** Livelocks and handoff cycles have it. */
+  loop?: Course;
   detected_at: string;
   resolved_at: string | null;
   resolution: Resolution | null;
   attempts: ResolverAttempt[];
 }
 
+export const inSignature = (name: string): string => name.replace(/[%:]/g, encodeURIComponent);
+
 export function signatureOf(type: DetectionType, agents: readonly string[]): string {
-  return [type, ...agents.toSorted().map((name) => name.replace(/[%:]/g, encodeURIComponent))].join(':');
+  return [type, ...agents.toSorted().map(inSignature)].join(':');
 }
 
 export function legacyOf({

@@ -115,6 +115,7 @@ function detectionOf(
     tokens,
     summary,
     evidence,
+    ...(finding.loop && { loop: finding.loop }),
     detected_at: at,
     resolved_at: null,
     resolution: null,

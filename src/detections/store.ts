@@ -8,8 +8,8 @@ import type { Storage } from '../storage/storage.ts';
 import { type Detection, legacyOf } from './detection.ts';
 import type { Records } from './ledger.ts';
 
-const bytesOf = ({ agents, evidence }: Detection): number =>
-  1200 + 100 * agents.length + 200 * evidence.length;
+const bytesOf = ({ agents, evidence, loop }: Detection): number =>
+  1200 + 100 * agents.length + 200 * (evidence.length + (loop?.lead_up.length ?? 0));
 
 function isWanted(detection: Detection, { workflow_id, group_id, type, severity }: Filter): boolean {
   return (

@@ -1,6 +1,14 @@
 import type { DetectorSettings } from '../context.ts';
 import { type Event, shownName, UNNAMED } from '../event.ts';
-import { anchorOf, type Finding, listNames, MAX_EVIDENCE, timestampOf } from '../finding.ts';
+import {
+  anchorOf,
+  type Course,
+  type Evidence,
+  type Finding,
+  listNames,
+  MAX_EVIDENCE,
+  timestampOf,
+} from '../finding.ts';
 import type { Episode } from './episode.ts';
 import type { NameHints } from './naming.ts';
 
@@ -40,6 +48,9 @@ function describeLivelock(
   const goesByTool =
     alone === standIn && !runName && !members.some((member) => member === alone && member !== UNNAMED);
 
+  const describe = (event: Event): Evidence =>
+    describeStep(event, hints.speakerOf(event) ?? (nameOf(event.agent) || (alone ?? null)));
+
   const same = episode.isSimilar ? 'much the same' : 'the same';
   const outcome = calls[0]?.step?.outcome === 'failed' ? 'error' : 'result';
   let deed = `went through ${same} exchange ${laps} times with nothing new`;
@@ -56,18 +67,27 @@ function describeLivelock(
     laps,
     tokens: episode.tokens || null,
     summary: `${goesByTool ? 'An unnamed agent' : listNames(agents)} ${deed}.`,
-    evidence: pattern.slice(0, MAX_EVIDENCE).map((event) => ({
-      agent: hints.speakerOf(event) ?? (nameOf(event.agent) || (alone ?? null)),
-      step: event.step?.kind ?? 'send',
-      target: event.target || null,
-      tool: event.step?.kind === 'tool' || event.step?.kind === 'model' ? event.label || null : null,
-      outcome: event.step?.kind === 'tool' ? event.step.outcome : null,
-      digest: event.digest.toString(16),
-      since: timestampOf(event),
-    })),
+    evidence: pattern.slice(0, MAX_EVIDENCE).map(describe),
+    loop: courseOf(episode, episode.onset?.leadUp.map(describe)),
     anchor: anchorOf(episode.trigger),
   };
 }
+
+const describeStep = (event: Event, agent: string | null): Evidence => ({
+  agent,
+  step: event.step?.kind ?? 'send',
+  target: event.target || null,
+  tool: event.step?.kind === 'tool' || event.step?.kind === 'model' ? event.label || null : null,
+  outcome: event.step?.kind === 'tool' ? event.step.outcome : null,
+  digest: event.digest.toString(16),
+  since: timestampOf(event),
+});
+
+const courseOf = ({ onset, startedAt, latest }: Episode, leadUp: Evidence[] = []): Course => ({
+  lead_up: leadUp,
+  started_at: timestampOf(onset ?? { time: startedAt }),
+  last_step_at: timestampOf(latest),
+});
 
 function onlyRunsTools(member: string, pattern: readonly Event[]): boolean {
   const own = pattern.filter(({ agent }) => agent === member);
@@ -76,7 +96,8 @@ function onlyRunsTools(member: string, pattern: readonly Event[]): boolean {
   return own.length > 0 && own.every(isToolWork) && !others.every(isToolWork);
 }
 
-function describeHandoffCycle({ members, pattern, trigger, isExcused }: Episode, laps: number): Finding {
+function describeHandoffCycle(episode: Episode, laps: number): Finding {
+  const { members, pattern, trigger, isExcused } = episode;
   const agents = members.map(shownName);
   const how = members.length === 2 ? 'back and forth' : 'round in a circle';
   return {
@@ -93,6 +114,7 @@ function describeHandoffCycle({ members, pattern, trigger, isExcused }: Episode,
       hands_off_to: shownName(handoff.target),
       since: timestampOf(handoff),
     })),
+    loop: courseOf(episode),
     anchor: anchorOf(trigger),
   };
 }

@@ -1,6 +1,7 @@
 import type { Context } from '../context.ts';
 import type { Event } from '../event.ts';
 import type { Resolution } from '../finding.ts';
+import type { Onset } from './lead-up.ts';
 
 export const MAX_EPISODES = 256;
 
@@ -14,6 +15,8 @@ export interface Episode {
   /** The event that made it a loop. */
   trigger: Event;
   startedAt: number;
+  /** Only a livelock has one. */
+  onset: Onset | undefined;
   /** By our clock, when the last of the events that prove it arrived. Infinity while it has too few laps. */
   provenAt: number;
   laps: number;

@@ -111,6 +111,7 @@ function beginCycle(routes: Route[], trigger: Event, episodes: Episodes, context
     pattern,
     trigger,
     startedAt: pattern.reduce((earliest, { time }) => Math.min(earliest, time), trigger.time),
+    onset: undefined,
     provenAt: context.settings.minLaps === 1 ? lastArrival(pattern) : Number.POSITIVE_INFINITY,
     laps: 1,
     latest: trigger,

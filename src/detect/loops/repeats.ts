@@ -1,6 +1,7 @@
 import type { Context } from '../context.ts';
 import { areTied, type Event } from '../event.ts';
 import { begin, type Episode, type Episodes, endWhere, lastArrival } from './episode.ts';
+import { onsetOf } from './lead-up.ts';
 import { membersOf, startOf } from './members.ts';
 import { News } from './news.ts';
 import { isPolling } from './polling.ts';
@@ -132,6 +133,7 @@ function findLoop(ring: Ring, step: Event, window: number, minRepeats: number): 
     pattern,
     trigger: step,
     startedAt: startOf(first),
+    onset: onsetOf(pattern, steps.slice(0, -stretch.length), first),
     provenAt: lastArrival(proof),
     laps,
     latest: step,

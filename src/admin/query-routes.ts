@@ -1,34 +1,12 @@
-import type { FastifyInstance, FastifyRequest } from 'fastify';
-import { z } from 'zod';
-import { DETECTION_TYPES, SEVERITIES } from '../detect/finding.ts';
+import type { FastifyInstance } from 'fastify';
 import type { BlindSpots } from '../detections/blind-spots.ts';
-import { type Detection, STATUSES } from '../detections/detection.ts';
+import type { Detection } from '../detections/detection.ts';
 import type { Links } from '../detections/links.ts';
 import type { DetectionStore } from '../detections/store.ts';
 import type { Metrics } from '../export/metrics.ts';
 import type { Pool } from '../pool/pool.ts';
-import { ApiError, parseOrRefuse } from './errors.ts';
-
-const paging = {
-  limit: z.coerce.number().int().min(1).max(1000).default(100),
-  offset: z.coerce.number().int().min(0).default(0),
-};
-
-const groupsQuery = z.strictObject({
-  type: z.enum(DETECTION_TYPES).optional(),
-  service: z.string().optional(),
-  environment: z.string().optional(),
-  ...paging,
-});
-
-const detectionsQuery = z.strictObject({
-  workflow_id: z.string().optional(),
-  group_id: z.string().optional(),
-  type: z.enum(DETECTION_TYPES).optional(),
-  severity: z.enum(SEVERITIES).optional(),
-  status: z.enum([...STATUSES, 'all']).default('confirmed'),
-  ...paging,
-});
+import { ApiError } from './errors.ts';
+import { detectionsQuery, groupsQuery, queryOf } from './queries.ts';
 
 /** Each figure of /v1/stats that is the sum of a metric. */
 const STATS = {
@@ -51,10 +29,6 @@ export interface QueryRouteOptions {
   metrics: Metrics;
 }
 
-/** A form sends its blank fields too. */
-const givenIn = ({ query }: FastifyRequest): object =>
-  Object.fromEntries(Object.entries(query as object).filter(([, value]) => value !== ''));
-
 export function detectionOrRefuse(store: DetectionStore, id: string): Detection {
   const detection = store.get(id);
   if (detection) return detection;
@@ -66,28 +40,25 @@ export function addQueryRoutes(
   { pool, store, blindSpots, links, metrics }: QueryRouteOptions,
 ): void {
   app.get('/v1/detections', (request) => {
-    const { limit, offset, status, ...filter } = parseOrRefuse(detectionsQuery, givenIn(request));
+    const { limit, offset, status, ...filter } = queryOf(request, detectionsQuery);
     const found = store.find({ ...filter, status: status === 'all' ? undefined : status }, { limit, offset });
     return { items: found.items.map((item) => links.addTo(item)), total: found.total, limit, offset };
   });
 
   app.get('/v1/groups', (request) => {
-    const { limit, offset, ...query } = parseOrRefuse(groupsQuery, givenIn(request));
-    return { ...store.history.groups.find(query, { limit, offset }), limit, offset };
+    const { limit, offset, sort, ...query } = queryOf(request, groupsQuery);
+    return { ...store.history.groups.find(query, sort, { limit, offset }), limit, offset };
+  });
+
+  app.get<{ Params: { id: string } }>('/v1/groups/:id', ({ params }) => {
+    const group = store.history.groups.get(params.id);
+    if (group) return group;
+    throw new ApiError({ kind: 'not_found', message: 'no such group' });
   });
 
   app.get<{ Params: { id: string } }>('/v1/detections/:id', ({ params }) =>
     links.addTo(detectionOrRefuse(store, params.id)),
   );
-
-  app.get<{ Params: { '*': string } }>('/v1/graph/*', async ({ params }) => {
-    const graph = await pool.graphOf(params['*']);
-    if (graph) return { workflow_id: params['*'], ...graph };
-    throw new ApiError({
-      kind: 'not_found',
-      message: 'no such workflow: it has not been seen, or has been forgotten',
-    });
-  });
 
   app.get('/v1/stats', async () => {
     const { agents, waits } = await pool.census();

@@ -9,10 +9,16 @@ import type { Access, Privilege } from './access.ts';
 import { type ActionRouteOptions, addActionRoutes } from './action-routes.ts';
 import { ApiError } from './errors.ts';
 import { addEventRoutes, type EventRouteOptions } from './event-routes.ts';
+import { addGraphRoutes } from './graph-routes.ts';
 import { addJsonBodies } from './json-body.ts';
+import { addOverviewRoutes, type OverviewRouteOptions } from './overview-routes.ts';
 import { addQueryRoutes, type QueryRouteOptions } from './query-routes.ts';
 
-export interface AdminOptions extends EventRouteOptions, QueryRouteOptions, ActionRouteOptions {
+export interface AdminOptions
+  extends EventRouteOptions,
+    QueryRouteOptions,
+    OverviewRouteOptions,
+    ActionRouteOptions {
   config: Config;
   log: Logger;
   isReady: () => boolean;
@@ -27,7 +33,11 @@ function addMetricsRoute(app: FastifyInstance, { metrics }: AdminOptions): void 
 const ROUTES: Record<Privilege, (app: FastifyInstance, options: AdminOptions) => void> = {
   scrape: addMetricsRoute,
   send: addEventRoutes,
-  read: addQueryRoutes,
+  read(app, options) {
+    addQueryRoutes(app, options);
+    addGraphRoutes(app, options);
+    addOverviewRoutes(app, options);
+  },
   act: addActionRoutes,
 };
 

@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { createTally, type Tally } from '../shard/protocol.ts';
+import type { Sources } from './sources.ts';
 
 export const REMEDIES = {
   no_steps:
@@ -22,6 +23,7 @@ const HALF_LIFE_MS = 60 * 60_000;
 const MIN_SPANS = 4;
 /** Some instrumentation traces a call twice, and only once with its content. */
 const MOST = 0.75;
+const COUNTS = ['spans', 'readable', 'absent', 'cut', 'trimmed', 'alone'] as const;
 
 export interface BlindSpot {
   reason: Blindness;
@@ -53,6 +55,12 @@ export class BlindSpots {
   private fadeAt = HALF_LIFE_MS;
   private unreadSpans = 0;
   private hasReadAny = false;
+  private readonly sources: Sources | undefined;
+
+  /** @param sources is told of each service too */
+  constructor(sources?: Sources) {
+    this.sources = sources;
+  }
 
   /** @param isAnyRead some of the request was a workflow's */
   noteRequest(spans: number, isAnyRead: boolean): void {
@@ -62,8 +70,10 @@ export class BlindSpots {
 
   noteTallies(tallies: ReadonlyMap<string, Tally> | undefined): void {
     for (const [service, tally] of tallies ?? []) {
+      this.sources?.note(service, tally.dialects);
+      if (tally.spans === 0) continue;
       const total = this.services.get(service) ?? createTally();
-      for (const key of Object.keys(total) as (keyof Tally)[]) total[key] += tally[key];
+      for (const key of COUNTS) total[key] += tally[key];
       this.services.set(service, total);
     }
   }
@@ -100,7 +110,7 @@ export class BlindSpots {
   private fade(now: number): void {
     this.fadeAt = now + HALF_LIFE_MS;
     for (const tally of this.services.values()) {
-      for (const key of Object.keys(tally) as (keyof Tally)[]) tally[key] = Math.floor(tally[key] / 2);
+      for (const key of COUNTS) tally[key] = Math.floor(tally[key] / 2);
     }
   }
 }

@@ -26,6 +26,7 @@ const MAX_RESULTS = 32;
 
 /** A team of AutoGen's AgentChat. Its run is many traces, and its content is in the messages between members. */
 export const autoGen: Dialect = {
+  name: 'autogen',
   markers: [CONTEXT, MESSAGE_TYPE],
   keys: [MESSAGE, DESTINATION, AGENT_ID, SYSTEM],
 

@@ -24,6 +24,8 @@ export interface EventSink {
 
 /** Turns one kind of instrumentation's spans into events. */
 export interface Dialect {
+  /** As the API gives it. */
+  readonly name: string;
   /** A span with any of these is kept by the scanner. */
   readonly markers: readonly AttributeKey[];
   /** The other attributes that it reads. The scanner keeps no others. */

@@ -34,6 +34,7 @@ export function problemWith(
 
 /** Events that an application states itself, with the attributes of the Python library Tangle. */
 export const explicit: Dialect = {
+  name: 'explicit',
   markers: [EVENT_TYPE, WORKFLOW_ID],
   keys: [AGENT, TARGET, RESOURCE, MESSAGE_HASH, SEQUENCE, ...CLIENT_KEYS],
 

@@ -13,6 +13,7 @@ const USER_MESSAGE = 'gen_ai.user.message';
 
 /** The GenAI conventions' log records, which carry the content of the model call that they were written in. */
 export const genAiLogs: Dialect = {
+  name: 'gen_ai_logs',
   markers: [],
   keys: [LOG_BODY, EVENT_NAME],
 

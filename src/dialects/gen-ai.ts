@@ -35,6 +35,7 @@ const BLANK = '{}';
 
 /** OpenTelemetry's own conventions. Strands, Google ADK, Pydantic AI, Agent Framework and AI SDK 7 follow them. */
 export const genAi: Dialect = {
+  name: 'gen_ai',
   markers: [GEN_AI.operation, GEN_AI.agent, GEN_AI.tool, GEN_AI.output, ADK.response],
   keys: [GEN_AI, EVENT, ADK, PYDANTIC].flatMap(Object.values),
 

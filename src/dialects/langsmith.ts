@@ -58,6 +58,7 @@ const spelling: Spelling = {
 
 /** LangSmith's OpenTelemetry mode: LangGraph, and functions wrapped in `traceable`. */
 export const langSmith: Dialect = {
+  name: 'langsmith',
   markers: [KIND],
   keys: [INPUT, OUTPUT, ...Object.values(GRAPH)],
 

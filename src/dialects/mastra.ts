@@ -20,6 +20,7 @@ const callOf = (step: number): number => -step;
  * and while a tool is still running, only on the chunk that asked for it.
  */
 export const mastra: Dialect = {
+  name: 'mastra',
   markers: [TYPE],
   keys: [STEP_OUTPUT, CHUNK_OUTPUT],
 

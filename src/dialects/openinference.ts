@@ -53,6 +53,7 @@ const spelling: Spelling = {
 
 /** Arize's conventions, in which LangGraph, the OpenAI Agents SDK, CrewAI and many more are traced. */
 export const openInference: Dialect = {
+  name: 'openinference',
   markers: [KIND],
   keys: [
     METADATA,

@@ -47,6 +47,7 @@ const spelling: Spelling = {
 
 /** Traceloop's instrumentation: LangChain and LangGraph in both languages, and its own decorators. */
 export const openLlmetry: Dialect = {
+  name: 'openllmetry',
   markers: [KIND],
   keys: [NAME, INPUT, OUTPUT, ...Object.values(GRAPH)],
 

@@ -23,6 +23,12 @@ export const FRAMEWORKS: readonly Dialect[] = [
   genAi,
 ];
 
+/** A set of dialects is a number, with these bits. */
+export const EXPLICIT_BIT = 1 << FRAMEWORKS.length;
+export const frameworkBit = (index: number): number => 1 << index;
+export const dialectsIn = (bits: number): string[] =>
+  [...FRAMEWORKS, explicit].filter((_, index) => bits & (1 << index)).map(({ name }) => name);
+
 export const SERVICE = attributeKey('service.name');
 export const ENVIRONMENT = attributeKey('deployment.environment.name');
 export const OLDER_ENVIRONMENT = attributeKey('deployment.environment');

@@ -27,6 +27,7 @@ const MODEL_CALL = /\.do(?:Generate|Stream)$/;
 
 /** Vercel's AI SDK up to version 6. From version 7 it follows the GenAI conventions. */
 export const vercelAi: Dialect = {
+  name: 'vercel_ai',
   markers: [OPERATION],
   keys: Object.values(AI),
 

@@ -9,7 +9,14 @@ import {
 import { CLIENT_ID } from '../dialects/client.ts';
 import { type EventSink, type Legibility, MAX_NAME_LENGTH } from '../dialects/dialect.ts';
 import { AGENT, explicit } from '../dialects/explicit.ts';
-import { ENVIRONMENT, FRAMEWORKS, OLDER_ENVIRONMENT, SERVICE } from '../dialects/registry.ts';
+import {
+  ENVIRONMENT,
+  EXPLICIT_BIT,
+  FRAMEWORKS,
+  frameworkBit,
+  OLDER_ENVIRONMENT,
+  SERVICE,
+} from '../dialects/registry.ts';
 import { placeInTree, scopeOf } from '../dialects/steps/place.ts';
 import { Column, Flag } from '../otlp/rows.ts';
 import { SpanCursor } from '../otlp/span-cursor.ts';
@@ -28,6 +35,8 @@ export class BatchReader implements EventSink {
   private readonly apply: (workflow: string, event: Event) => void;
   private source = UNKNOWN_SOURCE;
   private sourceRow = -1;
+  /** The resource whose explicit events have been noted, which is done once for all its spans. */
+  private explicitRow = -1;
   private hasEnded = false;
 
   constructor(batch: SpanBatch, waitTools: EventSink['waitTools'], apply: BatchReader['apply']) {
@@ -45,6 +54,7 @@ export class BatchReader implements EventSink {
       this.hasEnded = false;
       // An explicit event is often a span with no parent, and stands for no run.
       const isEvent = span.is(Flag.Marked) && explicit.read(span, this);
+      if (isEvent && this.sourceRow !== this.explicitRow) this.noteExplicit();
       if (span.is(Flag.Framework)) this.readFramework();
       else if (span.is(Flag.Stray) || (!isEvent && this.isStampedPart())) this.emitPart();
       if (span.isRoot && !isEvent && !span.is(Flag.Carrier | Flag.Stray)) this.endRun('');
@@ -97,7 +107,14 @@ export class BatchReader implements EventSink {
     const tally = this.currentTally();
     tally.spans++;
     if (span.is(Flag.Trimmed)) tally.trimmed++;
-    if (!FRAMEWORKS.some((dialect) => dialect.read(span, this))) this.emitPart();
+    const reader = FRAMEWORKS.findIndex((dialect) => dialect.read(span, this));
+    if (reader < 0) this.emitPart();
+    else tally.dialects |= frameworkBit(reader);
+  }
+
+  private noteExplicit(): void {
+    this.currentTally().dialects |= EXPLICIT_BIT;
+    this.explicitRow = this.sourceRow;
   }
 
   /** An ordinary span that has been given its workflow's id. */

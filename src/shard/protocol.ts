@@ -108,9 +108,19 @@ export interface Tally extends Record<Legibility, number> {
   trimmed: number;
   /** Model and tool calls that are a whole trace. */
   alone: number;
+  /** A bit for each dialect that has read a span, that of explicit events too. */
+  dialects: number;
 }
 
-export const createTally = (): Tally => ({ spans: 0, readable: 0, absent: 0, cut: 0, trimmed: 0, alone: 0 });
+export const createTally = (): Tally => ({
+  spans: 0,
+  readable: 0,
+  absent: 0,
+  cut: 0,
+  trimmed: 0,
+  alone: 0,
+  dialects: 0,
+});
 
 /** A shard answers every message, in order. */
 export interface Reply {

@@ -1,5 +1,6 @@
 import type { Config } from '../config/schema.ts';
 import { BlindSpots } from '../detections/blind-spots.ts';
+import { Sources } from '../detections/sources.ts';
 import type { Metrics } from '../export/metrics.ts';
 import { returnFreedMemory } from '../memory/allocator.ts';
 import { Governor } from '../memory/governor.ts';
@@ -24,6 +25,7 @@ export interface Detectors {
   pool: Pool;
   governor: Governor;
   blindSpots: BlindSpots;
+  sources: Sources;
   close(): Promise<void>;
 }
 
@@ -49,7 +51,8 @@ export function startDetectors(
 ): Detectors {
   const { grace } = config.detectors;
   const { storage, journal, time, store } = archive;
-  const blindSpots = new BlindSpots();
+  const sources = new Sources(clock);
+  const blindSpots = new BlindSpots(sources);
   const governor = new Governor(plan, {
     clock,
     residentBytes,
@@ -84,6 +87,7 @@ export function startDetectors(
     pool,
     governor,
     blindSpots,
+    sources,
     async close() {
       stopTicking();
       await pool.tick();

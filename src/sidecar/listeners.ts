@@ -16,7 +16,7 @@ import { formatAddress } from '../support/address.ts';
 import type { Allowance } from '../support/allowance.ts';
 import { StartError } from './start-error.ts';
 
-export interface ListenerParts extends AdminOptions {
+export interface ListenerParts extends Omit<AdminOptions, 'receivers'> {
   intake: Intake;
   channel: Channel;
   allowance: Allowance;
@@ -76,12 +76,13 @@ export async function startListeners(parts: ListenerParts): Promise<Listeners> {
 
   let rules = rulesOf(config);
   const guard: Guard = (authorization) => rules.guard(authorization);
-  // The admin port is last: once it answers, all do.
-  const addresses = {
+  const receivers = {
     grpc: await start('grpc', (own) => startGrpcReceiver({ ...own, guard, intake })),
     http: await start('http', (own) => startHttpReceiver({ ...own, guard, intake, channel })),
-    admin: await start('admin', (own) => startAdmin(parts, own, () => rules.access)),
   };
+  // The admin port is last: once it answers, all do.
+  const admin = await start('admin', (own) => startAdmin({ ...parts, receivers }, own, () => rules.access));
+  const addresses = { ...receivers, admin };
 
   function reload(next: Config): void {
     const stuck = renewCertificates(open, next, parts);

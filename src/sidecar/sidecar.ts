@@ -42,7 +42,7 @@ export async function startSidecar(config: Config, surroundings: Surroundings): 
     onInquiry: (inquiry) => void responses.witnesses.prove(inquiry),
   };
   const detectors = startDetectors(config, { ...listener, plan, archive, metrics }, surroundings);
-  const { pool, governor, blindSpots } = detectors;
+  const { pool, governor, blindSpots, sources } = detectors;
   const responses = startResponses(config, { pool, archive, metrics, links }, surroundings);
   const { channel, resolvers, chain } = responses;
   const ledger = new Ledger(store, config.rules, [...outputs.sinks, chain], clock);
@@ -75,6 +75,7 @@ export async function startSidecar(config: Config, surroundings: Surroundings): 
     const parts = { config, pool, store, ledger, blindSpots, links, resolvers, chain, intake, channel };
     listeners = await startListeners({
       ...parts,
+      sources,
       metrics,
       clock,
       log,

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import type { DetectionType, Severity } from '../detect/finding.ts';
-import type { Detection } from '../detections/detection.ts';
+import { type Detection, inSignature } from '../detections/detection.ts';
 import { type Listing, type Page, whereOf } from './listing.ts';
 import type { Storage } from './storage.ts';
 
@@ -18,7 +18,24 @@ export interface Group extends Pick<Detection, 'id' | 'type' | 'signature' | 'se
   examples: Pick<Detection, 'id' | 'workflow_id' | 'trace_id' | 'status' | 'summary' | 'detected_at'>[];
 }
 
+export const GROUP_SORTS = ['last_seen', 'urgency', 'count', 'tokens'] as const;
+export type GroupSort = (typeof GROUP_SORTS)[number];
+
+const ORDERS: Record<GroupSort, string> = {
+  last_seen: 'last_seen DESC',
+  urgency: "open = 0, severity != 'critical', severity != 'warning', last_seen DESC",
+  count: 'count DESC, last_seen DESC',
+  tokens: 'tokens DESC, last_seen DESC',
+};
+const STATUS_TERMS = { open: 'open > 0', resolved: 'open = 0' };
+const SEARCH_TERM = `(instr(lower(signature), lower(:in_signature)) OR instr(lower(service), lower(:search))
+  OR instr(lower(environment), lower(:search)))`;
+
 export interface GroupQuery {
+  severity?: Severity | undefined;
+  status?: keyof typeof STATUS_TERMS | undefined;
+  /** Part of its signature, service or environment. */
+  search?: string | undefined;
   type?: DetectionType | undefined;
   service?: string | undefined;
   environment?: string | undefined;
@@ -34,7 +51,13 @@ export interface Membership {
 export const groupIdOf = ({ service, environment, signature }: Detection): string =>
   hash('sha256', JSON.stringify([service, environment, signature])).slice(0, 16);
 
-/** Counts that go on when older detections have been deleted. All but `find` are for use inside a write. */
+function conditionOf({ status, search, ...columns }: GroupQuery): ReturnType<typeof whereOf> {
+  const terms = [...(status ? [STATUS_TERMS[status]] : []), ...(search ? [SEARCH_TERM] : [])];
+  const { where, values } = whereOf(columns, terms);
+  return { where, values: { ...values, ...(search && { search, in_signature: inSignature(search) }) } };
+}
+
+/** Counts that go on when older detections have been deleted. All but `get` and `find` are for use inside a write. */
 export class GroupTable {
   private readonly storage: Storage;
 
@@ -75,12 +98,17 @@ export class GroupTable {
     );
   }
 
-  /** The latest to be seen comes first. */
-  find(query: GroupQuery, page: Page): Listing<Group> {
+  get(id: string): Group | undefined {
     this.storage.flush();
-    const { where, values } = whereOf(query);
+    const group = this.storage.one<Omit<Group, 'examples'>>('SELECT * FROM groups WHERE id = :id', { id });
+    return group && { ...group, examples: this.examplesOf(id) };
+  }
+
+  find(query: GroupQuery, sort: GroupSort, page: Page): Listing<Group> {
+    this.storage.flush();
+    const { where, values } = conditionOf(query);
     const groups = this.storage.all<Omit<Group, 'examples'>>(
-      `SELECT * FROM groups ${where} ORDER BY last_seen DESC LIMIT :limit OFFSET :offset`,
+      `SELECT * FROM groups ${where} ORDER BY ${ORDERS[sort]} LIMIT :limit OFFSET :offset`,
       { ...values, ...page },
     );
     const total =

@@ -1,0 +1,66 @@
+import { expect, test } from 'vitest';
+import { AgentRun } from '../support/agent-run.ts';
+import { DEADLOCK, EXCHANGE, rounds, script } from '../support/otlp.ts';
+import { launch } from '../support/sidecar.ts';
+
+/** From the oldest: an open deadlock, a resolved one, a livelock and two handoff cycles. */
+async function withGroups() {
+  const sidecar = await launch();
+  const play = async (lines, workflow, service, from = 0) => {
+    await sidecar.send(script(lines, { workflow, from }), { 'service.name': service });
+    await sidecar.wait();
+  };
+  await play(DEADLOCK, 'w1', 'shop');
+  await play(['x:1 wait_for y', 'y wait_for x:1'], 'w2', 'bank');
+  await play(['y release x:1'], 'w2', 'bank', 100);
+  await play(rounds(5, EXCHANGE), 'w3', 'Newsroom');
+  for (const workflow of ['w4', 'w5']) await play(['a handoff b', 'b handoff a'], workflow, 'desk');
+  return sidecar;
+}
+
+test('groups are filtered, searched and sorted', async () => {
+  const { get } = await withGroups();
+  const expected = {
+    'sort=urgency': ['shop', 'Newsroom', 'desk', 'bank'],
+    'sort=count&limit=1': ['desk'],
+    'status=resolved': ['bank'],
+    'status=open&severity=critical': ['shop'],
+    'search=newsR': ['Newsroom'],
+    'search=Writer': ['Newsroom'],
+    'search=x:1': ['bank'],
+    'search=%25': [],
+  };
+  for (const [query, services] of Object.entries(expected)) {
+    const { items } = await get(`/v1/groups?${query}`);
+    expect([query, items.map(({ service }) => service)]).toEqual([query, services]);
+  }
+});
+
+test('a group is found by its id, and the overview counts what is open', async () => {
+  const { get, admin } = await withGroups();
+  const [group] = (await get('/v1/groups?service=desk')).items;
+  expect(await get(`/v1/groups/${group.id}`)).toEqual(group);
+  expect((await admin('/v1/groups/unknown')).status).toBe(404);
+  expect(await get('/v1/overview')).toMatchObject({
+    open: { critical: 1, warning: 1, info: 2 },
+    resolved: 1,
+    spans_received: 19,
+    active_workflows: 5,
+    blind_spot_count: 0,
+  });
+});
+
+test('sources tell where to send, and which dialects each service speaks', async () => {
+  const { get, send, addresses } = await launch();
+  const unreadable = new AgentRun().times(4, (run) => run.say(undefined));
+  await send([...unreadable.spans, ...script(['a register'])], { 'service.name': 'shop' });
+  await send(script(['a register']));
+  expect(await get('/v1/sources')).toMatchObject({
+    receivers: { http: { endpoint: addresses.http, tls: false, needs_token: false } },
+    services: [
+      { service: null, dialects: ['explicit'] },
+      { service: 'shop', dialects: ['gen_ai', 'explicit'] },
+    ],
+    blind_spots: [{ service: 'shop', reason: 'no_content' }],
+  });
+});

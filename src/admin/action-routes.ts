@@ -7,6 +7,7 @@ import type { DetectionStore } from '../detections/store.ts';
 import type { ResolverChain } from '../resolve/chain.ts';
 import type { Resolvers } from '../resolve/resolvers.ts';
 import { ApiError, parseOrRefuse } from './errors.ts';
+import { isDismissible } from './prospect-routes.ts';
 import { detectionOrRefuse } from './query-routes.ts';
 
 const CONFLICT = 409;
@@ -38,7 +39,7 @@ export function addActionRoutes(
   });
 
   app.post<{ Params: { id: string } }>('/v1/detections/:id/dismiss', ({ params: { id } }, reply) => {
-    if (detectionOrRefuse(store, id).status !== 'confirmed' || store.history.get(id)?.isFollowed)
+    if (!isDismissible(store, detectionOrRefuse(store, id)))
       return reply
         .code(CONFLICT)
         .send({ error: 'only a confirmed detection whose workflow has been forgotten is dismissed' });

@@ -12,6 +12,7 @@ import { addEventRoutes, type EventRouteOptions } from './event-routes.ts';
 import { addGraphRoutes } from './graph-routes.ts';
 import { addJsonBodies } from './json-body.ts';
 import { addOverviewRoutes, type OverviewRouteOptions } from './overview-routes.ts';
+import { addProspectRoutes } from './prospect-routes.ts';
 import { addQueryRoutes, type QueryRouteOptions } from './query-routes.ts';
 
 export interface AdminOptions
@@ -37,6 +38,7 @@ const ROUTES: Record<Privilege, (app: FastifyInstance, options: AdminOptions) =>
     addQueryRoutes(app, options);
     addGraphRoutes(app, options);
     addOverviewRoutes(app, options);
+    addProspectRoutes(app, options);
   },
   act: addActionRoutes,
 };

@@ -21,6 +21,11 @@ async function deadlocked(config) {
 
 test('an operator tries an action, takes it, and cannot take it again once it has worked', async () => {
   const { sidecar, id, waits, act } = await deadlocked();
+  expect(await sidecar.get(`/v1/detections/${id}/prospects`)).toEqual({
+    hosted_agents: 2,
+    youngest: 'b',
+    dismissible: false,
+  });
   expect(await (await act({ type: 'cancel_all', dry_run: true })).json()).toMatchObject({
     outcome: 'dry_run',
   });

@@ -1,15 +1,17 @@
-import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
 import { mkdtempDisposableSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { styleText } from 'node:util';
 import { pino } from 'pino';
 import { parseConfig } from '../../config/load.ts';
 import type { Detection } from '../../detections/detection.ts';
-import { startSidecar } from '../../sidecar/sidecar.ts';
+import { type Sidecar, startSidecar } from '../../sidecar/sidecar.ts';
 import { systemClock } from '../../support/clock.ts';
-import { type Act, SCENARIOS, type Scenario } from './scenarios.ts';
+import { EXTRAS, type Scenario, STORIES } from './scenarios.ts';
+import { requestOf } from './spans.ts';
 
 // Free ports, so that it can run beside a real sidecar or Collector.
 const CONFIG = `
@@ -35,8 +37,8 @@ export async function demo(): Promise<void> {
   config.storage.directory = directory.path;
   const { addresses, close } = await startSidecar(config, surroundings);
   try {
-    console.log(`Playing ${SCENARIOS.length} workflows over OTLP/HTTP into a sidecar at ${addresses.http}.`);
-    for (const scenario of SCENARIOS) {
+    console.log(`Playing ${STORIES.length} workflows over OTLP/HTTP into a sidecar at ${addresses.http}.`);
+    for (const scenario of STORIES) {
       console.log(`\n${paint('bold', scenario.workflow)}: ${scenario.story}`);
       await play(scenario, addresses.http);
       const detections = await verdicts(scenario.workflow, addresses.admin);
@@ -48,46 +50,36 @@ export async function demo(): Promise<void> {
     console.log(
       '\nTo watch your own agents, run "tangle serve" and point their OTLP exporter at localhost:4318.',
     );
+    if (process.stdin.isTTY && process.stdout.isTTY) await offerPage(addresses);
+    else
+      console.log(
+        'Its page is then at http://localhost:8090/. In a terminal, this demo stays to show its own.',
+      );
   } finally {
     await close();
   }
 }
 
-async function play({ workflow, acts }: Scenario, receiver: string): Promise<void> {
-  const traceId = randomBytes(16).toString('hex');
-  const start = Date.now() - acts.length;
-  const spans = acts.map((act, at) => spanOf(workflow, traceId, act, start + at));
+/** Keeps the sidecar up until the person has seen enough. */
+async function offerPage({ http, admin }: Sidecar['addresses']): Promise<void> {
+  for (const scenario of EXTRAS) await play(scenario, http);
+  // At a terminal it takes Ctrl-C and Ctrl-D as keys, and closes.
+  const keyboard = createInterface(process.stdin, process.stdout);
+  const leave = (): void => keyboard.close();
+  keyboard.on('line', leave);
+  for (const signal of ['SIGTERM', 'SIGHUP']) process.once(signal, leave);
+  console.log(`\nSee these and a few more on the page: ${paint('bold', `http://${admin}/`)}`);
+  console.log('Press Enter when you are done.');
+  await once(keyboard, 'close');
+}
+
+async function play(scenario: Scenario, receiver: string): Promise<void> {
   const response = await fetch(`http://${receiver}/v1/traces`, {
     method: 'POST',
     headers: { 'content-type': 'application/json' },
-    body: JSON.stringify({ resourceSpans: [{ scopeSpans: [{ spans }] }] }),
+    body: JSON.stringify(requestOf(scenario)),
   });
   if (!response.ok) throw new Error(`the sidecar answered ${response.status}`);
-}
-
-function spanOf(
-  workflow: string,
-  traceId: string,
-  [agent, type, target, message]: Act,
-  time: number,
-): object {
-  const values = {
-    'workflow.id': workflow,
-    'agent.id': agent,
-    'event.type': type,
-    'target.agent': target,
-    'message.hash': message,
-  };
-  return {
-    traceId,
-    spanId: randomBytes(8).toString('hex'),
-    name: type,
-    startTimeUnixNano: `${time}000000`,
-    endTimeUnixNano: `${time}000000`,
-    attributes: Object.entries(values)
-      .filter(([, value]) => value !== undefined)
-      .map(([key, stringValue]) => ({ key: `tangle.${key}`, value: { stringValue } })),
-  };
 }
 
 /** A suspicion is raised before its spans are acknowledged, so with none left the verdict is in. */

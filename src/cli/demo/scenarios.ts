@@ -1,46 +1,66 @@
 import type { ExplicitType } from '../../detect/event.ts';
 
-export type Act = [agent: string, type: ExplicitType, target?: string, message?: string];
+/**
+ * An explicit event, whose detail is a message or what is waited for. Or else a framework's span: what a
+ * model `says`, or a tool that it `fails` to use.
+ */
+export type Act = [agent: string, type: ExplicitType | 'says' | 'fails', target?: string, detail?: string];
 
 export interface Scenario {
   workflow: string;
-  story: string;
+  service: string;
   acts: Act[];
 }
 
 const rounds = (count: number, round: (number: number) => Act[]): Act[] =>
   Array.from({ length: count }, (_, at) => round(at + 1)).flat();
 
-export const SCENARIOS: Scenario[] = [
+const article = (workflow: string): Scenario => ({
+  workflow,
+  service: 'newsroom',
+  acts: [
+    ['publisher', 'wait_for', 'researcher'],
+    ['researcher', 'wait_for', 'writer', 'outline'],
+    ['writer', 'wait_for', 'reviewer', 'notes'],
+    ['reviewer', 'wait_for', 'editor', 'style'],
+    ['editor', 'wait_for', 'researcher', 'facts'],
+  ],
+});
+
+const releaseNote = (workflow: string, laps: number): Scenario => ({
+  workflow,
+  service: 'docs-bot',
+  acts: [
+    ['planner', 'says', '', 'Announce the faster search index to our customers.'],
+    ['researcher', 'says', '', 'Queries now take 40 ms, down from 300.'],
+    ...rounds(laps, () => [
+      ['writer', 'says', '', 'This release brings various improvements.'],
+      ['reviewer', 'says', '', 'Too vague. Try again.'],
+    ]),
+  ],
+});
+
+const supportTicket = (workflow: string, laps: number): Scenario => ({
+  workflow,
+  service: 'helpdesk',
+  acts: rounds(laps, () => [
+    ['triage', 'handoff', 'billing'],
+    ['billing', 'handoff', 'technical'],
+    ['technical', 'handoff', 'triage'],
+  ]),
+});
+
+/** Those that the terminal tells of. */
+export const STORIES: (Scenario & { story: string })[] = [
+  { ...article('article'), story: 'Four agents each wait for the next.' },
   {
-    workflow: 'article',
-    story: 'Four agents each wait for the next.',
-    acts: [
-      ['researcher', 'wait_for', 'writer'],
-      ['writer', 'wait_for', 'reviewer'],
-      ['reviewer', 'wait_for', 'editor'],
-      ['editor', 'wait_for', 'researcher'],
-    ],
-  },
-  {
-    workflow: 'release-note',
+    ...releaseNote('release-note', 12),
     story: 'A writer sends the same draft again and again, and gets the same rejection.',
-    acts: rounds(12, () => [
-      ['writer', 'send', 'reviewer', 'the draft'],
-      ['reviewer', 'send', 'writer', 'too vague'],
-    ]),
   },
-  {
-    workflow: 'support-ticket',
-    story: 'A ticket is passed from desk to desk.',
-    acts: rounds(3, () => [
-      ['triage', 'handoff', 'billing'],
-      ['billing', 'handoff', 'technical'],
-      ['technical', 'handoff', 'triage'],
-    ]),
-  },
+  { ...supportTicket('support-ticket', 3), story: 'A ticket is passed from desk to desk.' },
   {
     workflow: 'healthy-review',
+    service: 'newsroom',
     story:
       'A reviewer keeps saying the same, but each draft is new, and the two wait for each other in turn.',
     acts: [
@@ -56,4 +76,25 @@ export const SCENARIOS: Scenario[] = [
       ['reviewer', 'complete'],
     ],
   },
+];
+
+const ended = (scenario: Scenario): Scenario => ({ ...scenario, acts: [...scenario.acts, ['', 'progress']] });
+
+/** More runs, so that the page has groups, and failures that are over. */
+export const EXTRAS: Scenario[] = [
+  ...[5, 9, 7].map((laps, at) => ended(releaseNote(`changelog-${at + 1}`, laps))),
+  ...[2, 4].map((laps, at) => ended(supportTicket(`ticket-${4417 + at}`, laps))),
+  {
+    workflow: 'invoice-2291',
+    service: 'accounts',
+    acts: rounds(8, () => [['clerk', 'fails', 'fetch_invoice', 'the upstream service timed out']]),
+  },
+  ended({
+    workflow: 'itinerary',
+    service: 'travel',
+    acts: rounds(6, () => [
+      ['flights', 'send', 'hotels', 'which dates?'],
+      ['hotels', 'send', 'flights', 'you choose'],
+    ]),
+  }),
 ];

@@ -8,7 +8,7 @@ import { createGuard, UNAUTHENTICATED } from '../receiver/auth.ts';
 import { foreignNameOf, isFromBrowser, isPublicName } from '../receiver/browser.ts';
 import { isLoopback } from '../support/address.ts';
 
-export type Privilege = 'scrape' | 'send' | 'read' | 'act';
+export type Privilege = 'scrape' | 'view' | 'send' | 'read' | 'act';
 type Check = (request: IncomingMessage) => Refusal | undefined;
 export type Access = Record<Privilege, Check>;
 
@@ -63,6 +63,8 @@ export function accessOf({ auth, admin }: Pick<Config, 'auth' | 'admin'>): Acces
       wantsCertificate && !isCertified(request) ? NO_CERTIFICATE : check(request);
   return {
     scrape,
+    // The page's files hold no data, and it must load before it can ask for a token.
+    view: () => (mayServe(admin, auth) || asOperator ? undefined : CLOSED),
     send: api(asOperator ? (request) => asOperator(request) && asSender(request) : asSender),
     read: api(asOperator ?? asSender),
     act: api(asOperator ?? (hasCredentials ? () => NO_ADMIN_TOKEN : withoutToken)),

@@ -9,6 +9,7 @@ import type { Resolvers } from '../resolve/resolvers.ts';
 import { ApiError, parseOrRefuse } from './errors.ts';
 import { isDismissible } from './prospect-routes.ts';
 import { detectionOrRefuse } from './query-routes.ts';
+import { shown } from './shown-detection.ts';
 
 const CONFLICT = 409;
 const action = z.strictObject({ type: z.enum(RESOLVER_TYPES), dry_run: z.boolean().default(false) });
@@ -44,6 +45,6 @@ export function addActionRoutes(
         .code(CONFLICT)
         .send({ error: 'only a confirmed detection whose workflow has been forgotten is dismissed' });
     ledger.take({ id, status: 'resolved', reason: 'dismissed' });
-    return links.addTo(detectionOrRefuse(store, id));
+    return shown(detectionOrRefuse(store, id), links);
   });
 }

@@ -1,7 +1,7 @@
 import type { FastifyInstance, FastifyReply } from 'fastify';
 import type { Diagram } from './diagram/diagram.ts';
 import { NOTATIONS } from './diagram/notations.ts';
-import { diagramOfDetection } from './diagram/of-detection.ts';
+import { diagramOfDetection, drawsOnWorkflow } from './diagram/of-detection.ts';
 import { diagramOfWorkflow } from './diagram/of-workflow.ts';
 import { ApiError } from './errors.ts';
 import { graphQuery, queryOf } from './queries.ts';
@@ -34,8 +34,7 @@ export function addGraphRoutes(app: FastifyInstance, { pool, store }: QueryRoute
   app.get<{ Params: { id: string } }>('/v1/detections/:id/graph', async (request, reply) => {
     const { format } = queryOf(request, graphQuery);
     const detection = detectionOrRefuse(store, request.params.id);
-    // Once it is over, the workflow's waits are no longer those that stood around it.
-    const workflow = detection.status === 'resolved' ? undefined : await pool.graphOf(detection.workflow_id);
+    const workflow = drawsOnWorkflow(detection) ? await pool.graphOf(detection.workflow_id) : undefined;
     const diagram = diagramOfDetection(detection, workflow);
     return format === 'json' ? diagram : sendAs(format, diagram, reply);
   });

@@ -7,6 +7,7 @@ import type { Metrics } from '../export/metrics.ts';
 import type { Pool } from '../pool/pool.ts';
 import { ApiError } from './errors.ts';
 import { detectionsQuery, groupsQuery, queryOf } from './queries.ts';
+import { shown } from './shown-detection.ts';
 
 /** Each figure of /v1/stats that is the sum of a metric. */
 const STATS = {
@@ -42,7 +43,7 @@ export function addQueryRoutes(
   app.get('/v1/detections', (request) => {
     const { limit, offset, status, ...filter } = queryOf(request, detectionsQuery);
     const found = store.find({ ...filter, status: status === 'all' ? undefined : status }, { limit, offset });
-    return { items: found.items.map((item) => links.addTo(item)), total: found.total, limit, offset };
+    return { items: found.items.map((item) => shown(item, links)), total: found.total, limit, offset };
   });
 
   app.get('/v1/groups', (request) => {
@@ -57,7 +58,7 @@ export function addQueryRoutes(
   });
 
   app.get<{ Params: { id: string } }>('/v1/detections/:id', ({ params }) =>
-    links.addTo(detectionOrRefuse(store, params.id)),
+    shown(detectionOrRefuse(store, params.id), links),
   );
 
   app.get('/v1/stats', async () => {

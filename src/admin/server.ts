@@ -12,6 +12,7 @@ import { addEventRoutes, type EventRouteOptions } from './event-routes.ts';
 import { addGraphRoutes } from './graph-routes.ts';
 import { addJsonBodies } from './json-body.ts';
 import { addOverviewRoutes, type OverviewRouteOptions } from './overview-routes.ts';
+import { addPageRoutes } from './page-routes.ts';
 import { addProspectRoutes } from './prospect-routes.ts';
 import { addQueryRoutes, type QueryRouteOptions } from './query-routes.ts';
 
@@ -33,6 +34,7 @@ function addMetricsRoute(app: FastifyInstance, { metrics }: AdminOptions): void 
 
 const ROUTES: Record<Privilege, (app: FastifyInstance, options: AdminOptions) => void> = {
   scrape: addMetricsRoute,
+  view: addPageRoutes,
   send: addEventRoutes,
   read(app, options) {
     addQueryRoutes(app, options);

@@ -90,7 +90,7 @@ test('of a long cycle a part is drawn, and one node for the rest closes it', asy
   await sidecar.wait();
   await sidecar.wait();
   const edges = await edgesOf(sidecar, 'deadlock');
-  expect([edges.length, ...edges.slice(-2)]).toEqual([34, '1,967 more => a0', 'a32 => 1,967 more']);
+  expect([edges.length, ...edges.slice(-2)]).toEqual([8, '1,993 more => a0', 'a6 => 1,993 more']);
 });
 
 test('a workflow and a detection come as DOT and Mermaid, with names as plain text', async () => {

@@ -5,6 +5,8 @@ import { type Fact, factsOf } from '../../detections/facts.ts';
 import { type Diagram, type DiagramNode, Sketch, waitLabel } from './diagram.ts';
 
 const MAX_BYSTANDERS = 8;
+/** Of more members than evidence can name, a few show as much as all that it does. */
+const SAMPLE_SIZE = 6;
 const UNNAMED = 'unnamed agent';
 const ANSWERS: Record<string, string> = {
   failed: 'fails',
@@ -66,8 +68,7 @@ const DRAWINGS: Record<DetectionType, Drawing> = {
 };
 
 /** Evidence is bounded, and a cycle is not. Its loose ends are joined through one node for all the rest. */
-function drawRest(sketch: Sketch, { type, agents, evidence }: Detection): void {
-  if (evidence.length < MAX_EVIDENCE) return;
+function drawRest(sketch: Sketch, { type, agents }: Detection): void {
   const missing = agents.filter((agent) => !sketch.hasAgent(agent)).length;
   if (missing === 0) return;
   const { nodes, edges } = sketch.diagram;
@@ -94,12 +95,19 @@ function drawBystanders(sketch: Sketch, { loop }: Detection, workflow: GraphView
     add(from_agent, to_agent, waitLabel(resource));
 }
 
+const isWhole = ({ evidence }: Detection): boolean => evidence.length < MAX_EVIDENCE;
+
+/** Once it is over, the waits are no longer those that stood around it. Beside a part, members would pass for bystanders. */
+export const drawsOnWorkflow = (detection: Detection): boolean =>
+  detection.status !== 'resolved' && isWhole(detection);
+
 /** It is made from what is stored, so it outlasts the workflow, which only adds bystanders. */
 export function diagramOfDetection(detection: Detection, workflow: GraphView | undefined): Diagram {
   const sketch = new Sketch();
-  DRAWINGS[detection.type](sketch, factsOf(detection.evidence), detection);
-  drawRest(sketch, detection);
-  // Beside a part of a cycle, its other members would pass for bystanders.
-  if (detection.evidence.length < MAX_EVIDENCE) drawBystanders(sketch, detection, workflow);
+  const { type, agents, evidence } = detection;
+  const isSampled = !isWhole(detection) && agents.length > MAX_EVIDENCE;
+  DRAWINGS[type](sketch, factsOf(isSampled ? evidence.slice(0, SAMPLE_SIZE) : evidence), detection);
+  if (isWhole(detection)) drawBystanders(sketch, detection, workflow);
+  else drawRest(sketch, detection);
   return sketch.diagram;
 }

@@ -1,5 +1,5 @@
 import { TraceRequest } from './protocol.ts';
-import { SERIAL, type Span } from './workloads.ts';
+import { SERIAL, type Span } from './spans.ts';
 
 const RESOURCE = { attributes: [{ key: 'service.name', value: { stringValue: 'bench' } }] };
 
@@ -10,8 +10,16 @@ export interface Template {
   request(serial: number): Buffer;
 }
 
-export function templateOf(spans: Span[], encoding: 'protobuf' | 'json'): Template {
-  const encoded = encoding === 'json' ? Buffer.from(JSON.stringify(wrap(spans))) : asProtobuf(spans);
+const asJson = (value: object): Buffer => Buffer.from(JSON.stringify(value));
+const ENCODERS = {
+  protobuf: asProtobuf,
+  json: (spans: Span[]) => asJson(wrap(spans)),
+  rest: (spans: Span[]) => asJson({ events: spans.map(asRestEvent) }),
+};
+export type Encoding = keyof typeof ENCODERS;
+
+export function templateOf(spans: Span[], encoding: Encoding): Template {
+  const encoded = ENCODERS[encoding](spans);
   const asText = positionsOf(encoded, SERIAL);
   const asHex = positionsOf(encoded, Buffer.from(SERIAL).toString('hex'));
   return {
@@ -40,6 +48,20 @@ function asProtobuf(spans: Span[]): Buffer {
     parentSpanId: Buffer.from(span.parentSpanId ?? '', 'hex'),
   }));
   return Buffer.from(TraceRequest.encode(TraceRequest.fromObject(wrap(withBytes))).finish());
+}
+
+function asRestEvent(span: Span): object {
+  const attributes = span.attributes as { key: string; value: { stringValue: string } }[];
+  const textOf = (name: string): string | undefined =>
+    attributes.find(({ key }) => key === `tangle.${name}`)?.value.stringValue;
+  return {
+    type: textOf('event.type'),
+    workflow_id: textOf('workflow.id'),
+    from_agent: textOf('agent.id'),
+    to_agent: textOf('target.agent'),
+    message_body: textOf('message.hash'),
+    timestamp: Number(span.startTimeUnixNano) / 1e9,
+  };
 }
 
 function positionsOf(bytes: Buffer, text: string): number[] {

@@ -1,18 +1,33 @@
-import { fork } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempDisposableSync } from 'node:fs';
+import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
-import type { Usage } from './probe.ts';
 import { inProject } from './protocol.ts';
+import { type Usage, usageOf } from './usage.ts';
+
+const sidecarWith = (config: string): string[] => [
+  process.execPath,
+  ...process.execArgv,
+  ...[inProject('dist/cli/main.js'), 'serve', '--config', inProject(`bench/${config}`)],
+];
+const collectorWith = (...configs: string[]): string[] => [
+  inProject('build/collector'),
+  ...configs.flatMap((config) => ['--config', inProject(`bench/configs/${config}`)]),
+];
 
 const SERVERS = {
-  sidecar: ['dist/cli/main.js', 'serve', '--config', inProject('bench/sidecar.yaml')],
-  cancelling: ['dist/cli/main.js', 'serve', '--config', inProject('bench/clients/sidecar.yaml')],
-  stock: ['bench/stock-receiver.ts'],
-} as const;
+  sidecar: sidecarWith('configs/sidecar.yaml'),
+  forwarding: sidecarWith('configs/forwarding.yaml'),
+  cancelling: sidecarWith('clients/sidecar.yaml'),
+  stock: [process.execPath, inProject('bench/stock-receiver.ts')],
+  discarding: collectorWith('collector.yaml'),
+  stateful: collectorWith('collector.yaml', 'span-metrics.yaml'),
+};
+export type ServerName = keyof typeof SERVERS;
 
 export interface Addresses {
   http: string;
@@ -22,33 +37,59 @@ export interface Addresses {
 
 export interface RunningServer {
   addresses: Addresses;
-  usage(): Promise<Usage>;
+  usage(): Usage;
   stop(): Promise<unknown>;
 }
 
-export async function startServer(name: keyof typeof SERVERS): Promise<RunningServer> {
-  const [entry, ...args] = SERVERS[name];
+const running = new Set<ChildProcess>();
+// So that no server outlives a benchmark that failed or was interrupted.
+process.on('exit', () => {
+  for (const child of running) child.kill('SIGKILL');
+});
+process.on('SIGTERM', () => process.exit(1));
+
+async function freeAddress(): Promise<string> {
+  await using server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  return `127.0.0.1:${(server.address() as AddressInfo).port}`;
+}
+
+/** @param backend where a forwarding sidecar sends its spans */
+export async function startServer(name: ServerName, backend = ''): Promise<RunningServer> {
+  const [command = '', ...args] = SERVERS[name];
+  // A Collector does not say which ports it has been given.
+  const offered = { http: await freeAddress(), grpc: await freeAddress() };
   // A sidecar stores its data under its working directory.
   const directory = mkdtempDisposableSync(join(tmpdir(), 'tangle-bench-'));
-  const child = fork(inProject(entry), args, {
+  const child = spawn(command, args, {
     cwd: directory.path,
-    execArgv: [...process.execArgv, '--import', new URL('./probe.ts', import.meta.url).href],
-    stdio: ['ignore', 'pipe', 'inherit', 'ipc'],
+    env: { ...process.env, HTTP_ENDPOINT: offered.http, GRPC_ENDPOINT: offered.grpc, BACKEND: backend },
+    stdio: ['ignore', 'pipe', 'inherit'],
   });
+  running.add(child);
   child.on('exit', (code, signal) => {
     directory.remove();
-    if (code !== 0) throw new Error(`the ${name} server died: ${signal ?? `exit code ${code}`}`);
+    if (running.has(child)) throw new Error(`the ${name} server died: ${signal ?? `exit code ${code}`}`);
   });
-  const [firstLine] = await once(createInterface(child.stdout as Readable), 'line');
+  const addresses = await readiness(child.stdout as Readable);
   return {
-    addresses: JSON.parse(firstLine),
-    async usage() {
-      child.send('usage');
-      return (await once(child, 'message'))[0];
-    },
+    addresses: addresses ?? offered,
+    usage: () => usageOf(child.pid as number),
     stop() {
-      child.disconnect();
+      running.delete(child);
+      // One that is being profiled must be left to write its profile.
+      child.kill(process.execArgv.length > 0 ? 'SIGTERM' : 'SIGKILL');
       return once(child, 'exit');
     },
   };
+}
+
+/** Resolves once it listens, to its addresses if it gives them. The rest of its output is thrown away. */
+async function readiness(output: Readable): Promise<Addresses | undefined> {
+  for await (const line of createInterface(output)) {
+    if (!line.startsWith('{') && !line.includes('Everything is ready')) continue;
+    setImmediate(() => output.resume());
+    return line.startsWith('{') ? JSON.parse(line) : undefined;
+  }
+  throw new Error('the server said nothing');
 }

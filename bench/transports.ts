@@ -1,7 +1,8 @@
 import { gzipSync } from 'node:zlib';
-import { Client, credentials } from '@grpc/grpc-js';
+import { Client, compressionAlgorithms, credentials } from '@grpc/grpc-js';
 import { Pool } from 'undici';
 import { asIs, EXPORT_PATH } from './protocol.ts';
+import type { Encoding } from './requests.ts';
 import type { Addresses } from './servers.ts';
 
 export interface Sender {
@@ -11,25 +12,26 @@ export interface Sender {
 }
 
 export interface Transport {
-  encoding: 'protobuf' | 'json';
+  encoding: Encoding;
   connect(addresses: Addresses): Sender;
 }
 
-function overHttp(encoding: Transport['encoding'], compresses: boolean): Transport {
+function overHttp(encoding: Encoding, compression?: 'gzip'): Transport {
   const headers = {
-    'content-type': encoding === 'json' ? 'application/json' : 'application/x-protobuf',
-    ...(compresses && { 'content-encoding': 'gzip' }),
+    'content-type': encoding === 'protobuf' ? 'application/x-protobuf' : 'application/json',
+    ...(compression && { 'content-encoding': compression }),
   };
+  const path = encoding === 'rest' ? '/v1/events/batch' : '/v1/traces';
   return {
     encoding,
-    connect({ http }) {
-      const pool = new Pool(`http://${http}`);
+    connect({ http, admin }) {
+      const pool = new Pool(`http://${encoding === 'rest' ? admin : http}`);
       return {
         async send(plain) {
-          const body = compresses ? gzipSync(plain, { level: 1 }) : plain;
-          const response = await pool.request({ path: '/v1/traces', method: 'POST', headers, body });
+          const body = compression ? gzipSync(plain, { level: 1 }) : plain;
+          const response = await pool.request({ path, method: 'POST', headers, body });
           const text = await response.body.text();
-          if (response.statusCode !== 200) throw new Error(`answered ${response.statusCode}: ${text}`);
+          if (response.statusCode >= 300) throw new Error(`answered ${response.statusCode}: ${text}`);
         },
         close: () => pool.close(),
       };
@@ -37,10 +39,12 @@ function overHttp(encoding: Transport['encoding'], compresses: boolean): Transpo
   };
 }
 
-const overGrpc: Transport = {
+const overGrpc = (compression: 'identity' | 'gzip'): Transport => ({
   encoding: 'protobuf',
   connect({ grpc }) {
-    const client = new Client(grpc, credentials.createInsecure());
+    const client = new Client(grpc, credentials.createInsecure(), {
+      'grpc.default_compression_algorithm': compressionAlgorithms[compression],
+    });
     return {
       send: (body) =>
         new Promise((resolve, reject) => {
@@ -51,11 +55,14 @@ const overGrpc: Transport = {
       close: () => client.close(),
     };
   },
-};
+});
 
 export const TRANSPORTS = {
-  grpc: overGrpc,
-  'http/protobuf': overHttp('protobuf', false),
-  'http/gzip': overHttp('protobuf', true),
-  'http/json': overHttp('json', false),
+  protobuf: overHttp('protobuf'),
+  grpc: overGrpc('identity'),
+  'protobuf+gzip': overHttp('protobuf', 'gzip'),
+  'grpc+gzip': overGrpc('gzip'),
+  json: overHttp('json'),
+  'json+gzip': overHttp('json', 'gzip'),
+  rest: overHttp('rest'),
 };

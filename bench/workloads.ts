@@ -1,135 +1,87 @@
-import { randomBytes, randomInt } from 'node:crypto';
-import { JsonTraceSerializer } from '@opentelemetry/otlp-transformer';
-import { InMemorySpanExporter } from '@opentelemetry/sdk-trace';
-import { buildGraph } from '../examples/langgraph/graph.ts';
-import { startTracing } from '../examples/langgraph/tracing.ts';
+import { readFileSync } from 'node:fs';
+import { gunzipSync } from 'node:zlib';
+import { inProject, TraceRequest } from './protocol.ts';
+import { actsOf, eventSpans, type Fate, newTrace, SERIAL, type Span, webTrace } from './spans.ts';
 
-/** Stands in a trace or workflow id for the number of the request, so that no two requests are alike. */
-export const SERIAL = '~#serial';
-const SERIAL_HEX = Buffer.from(SERIAL).toString('hex');
-const CONCURRENT_WORKFLOWS = 8;
-const TEAM = ['researcher', 'writer', 'reviewer', 'editor'];
+export const COHORT = 100;
+const AGENT_SHARE_OF_MIXED = 0.07;
+const RECORDED_STACKS = ['agent-framework', 'crewai', 'google-adk', 'pydantic-ai'];
 
-/** As OTLP/JSON has it. */
-export interface Span {
-  traceId: string;
-  spanId: string;
-  parentSpanId?: string | undefined;
-  [field: string]: unknown;
+/** Workflows that run side by side, as a busy process would finish their spans. */
+export interface Cohort {
+  spans: Span[];
+  fates: Fate[];
 }
 
-export type Act = [type: string, agent: string, target?: string, hash?: string];
+const range = (count: number): number[] => Array.from({ length: count }, (_, at) => at);
+const fatesWith = (stuck: Record<number, Fate>): Fate[] => range(COHORT).map((at) => stuck[at] ?? 'healthy');
 
-const hex = (bytes: number): string => randomBytes(bytes).toString('hex');
-const newTrace = (): string => SERIAL_HEX + hex(8);
+/** Spreads each list evenly over the whole, keeping its order. */
+function interleaved(lists: Span[][]): Span[] {
+  return lists
+    .flatMap((spans) => spans.map((span, at) => ({ span, place: (at + Math.random()) / spans.length })))
+    .sort((a, b) => a.place - b.place)
+    .map(({ span }) => span);
+}
 
-function span(traceId: string, parent: string | undefined, name: string, at: number, values: object): Span {
-  const attributes = Object.entries(values)
-    .filter(([, value]) => value !== undefined)
-    .map(([key, value]) => ({
-      key,
-      value: typeof value === 'number' ? { intValue: value } : { stringValue: value },
-    }));
-  const [startTimeUnixNano, endTimeUnixNano] = [`${1.8e12 + at}000000`, `${1.8e12 + at + 1}000000`];
+function explicit(fates: Fate[]): Cohort {
   return {
-    traceId,
-    spanId: hex(8),
-    parentSpanId: parent,
-    name,
-    kind: 1,
-    startTimeUnixNano,
-    endTimeUnixNano,
-    attributes,
+    fates,
+    spans: interleaved(fates.map((fate, at) => eventSpans(`run-${SERIAL}-${at}`, actsOf(fate)))),
   };
 }
 
-/** Each agent waits for the next one's message. One workflow in a hundred deadlocks, and one loops. */
-function actsOf(number: number): Act[] {
-  const next = (at: number): string => TEAM[(at + 1) % TEAM.length] as string;
-  const joins = TEAM.map((agent): Act => ['register', agent]);
-  if (number % 100 === 7) return [...joins, ...TEAM.map((agent, at): Act => ['wait_for', agent, next(at)])];
-  const lap = (isStuck: boolean): Act[] =>
-    TEAM.flatMap((agent, at): Act[] => [
-      ['wait_for', next(at), agent],
-      ['send', agent, next(at), isStuck ? agent.padEnd(32) : hex(16)],
-      ['release', next(at), agent],
-    ]);
-  const isStuck = number % 100 === 13;
-  const laps = Array.from({ length: isStuck ? 5 : randomInt(1, 4) }, () => lap(isStuck));
-  return [...joins, ...laps.flat(), ...TEAM.map((agent): Act => ['complete', agent])];
+const events = (): Cohort => explicit(fatesWith({ 7: 'deadlock', 13: 'livelock' }));
+
+function mixed(): Cohort {
+  const { fates, spans } = events();
+  const ordinary: Span[] = [];
+  while (ordinary.length < spans.length * (1 / AGENT_SHARE_OF_MIXED - 1)) ordinary.push(...webTrace());
+  return { fates, spans: interleaved([spans, ordinary]) };
 }
 
-/** A trace of explicit events, 10 ms apart. */
-export function eventSpans(workflow: string, acts: readonly Act[], from = 0, trace = newTrace()): Span[] {
-  const parent = hex(8);
-  return acts.map(([type, agent, target, hash], at) =>
-    span(trace, parent, type, from + 10 * at, {
-      'tangle.workflow.id': workflow,
-      'tangle.agent.id': agent,
-      'tangle.event.type': type,
-      'tangle.target.agent': target,
-      'tangle.message.hash': hash,
-    }),
+function copiesOf(runOf: (fate: Fate, at: number) => Span[]): Cohort {
+  const fates = fatesWith({ 13: 'livelock' });
+  const copies = fates.map((fate, at) => {
+    const traceId = newTrace();
+    return runOf(fate, at).map((span) => ({ ...span, traceId }));
+  });
+  return { fates, spans: interleaved(copies) };
+}
+
+async function langGraph(): Promise<Cohort> {
+  const { recordRuns } = await import('./langgraph-runs.ts');
+  const { healthy, stuck } = await recordRuns();
+  return copiesOf((fate) => (fate === 'healthy' ? healthy : stuck));
+}
+
+function recorded(stack: string, scenario: string): Span[] {
+  const request = TraceRequest.decode(
+    gunzipSync(readFileSync(inProject(`test/captures/${stack}/${scenario}/traces.pb.gz`))),
   );
+  const { resourceSpans } = TraceRequest.toObject(request, { longs: String, bytes: String }) as {
+    resourceSpans: { scopeSpans: { spans: Span[] }[] }[];
+  };
+  const inHex = (id = ''): string => Buffer.from(id, 'base64').toString('hex');
+  return resourceSpans
+    .flatMap(({ scopeSpans }) => scopeSpans.flatMap(({ spans }) => spans))
+    .map((span) => ({ ...span, spanId: inHex(span.spanId), parentSpanId: inHex(span.parentSpanId) }));
 }
 
-function* eventTraces(): Generator<Span[], never> {
-  for (let number = 0; ; number++) yield eventSpans(`run-${SERIAL}-${number}`, actsOf(number));
-}
-
-function webTrace(): Span[] {
-  const [trace, root] = [newTrace(), hex(8)];
-  return Array.from({ length: 5 }, (_, at) => {
-    const call = span(trace, at === 4 ? undefined : root, 'GET /orders/:id', at, {
-      'http.request.method': 'GET',
-      'http.route': '/orders/:id',
-      'http.response.status_code': 200,
-      'url.full': `https://shop.example.com/orders/${hex(6)}`,
-      'server.address': 'shop.example.com',
-      'server.port': 443,
-      'network.protocol.version': '1.1',
-      'user_agent.original': 'checkout-service/4.2 (linux; x64)',
-    });
-    return at === 4 ? { ...call, spanId: root } : call;
-  });
-}
-
-/** About 93% of its spans are ordinary HTTP calls. */
-function* mixedTraces(): Generator<Span[], never> {
-  const events = eventTraces();
-  for (;;) yield randomInt(86) === 0 ? events.next().value : webTrace();
-}
-
-/** Copies of a real run of the example graph, with a draft that improves. */
-async function langGraphTraces(): Promise<Generator<Span[], never>> {
-  const exporter = new InMemorySpanExporter();
-  const provider = startTracing(exporter);
-  await buildGraph({ improves: true, thinkingMs: 3 }).invoke({
-    messages: [{ role: 'user', content: 'Write it.' }],
-  });
-  await provider.forceFlush();
-  const request = JSON.parse(
-    new TextDecoder().decode(JsonTraceSerializer.serializeRequest(exporter.getFinishedSpans())),
+const frameworks = (): Cohort =>
+  copiesOf((fate, at) =>
+    recorded(
+      RECORDED_STACKS[at % RECORDED_STACKS.length] as string,
+      fate === 'healthy' ? 'review_progress' : 'review_loop',
+    ),
   );
-  const spans: Span[] = request.resourceSpans[0].scopeSpans[0].spans;
-  return (function* () {
-    for (;;) {
-      const traceId = newTrace();
-      yield spans.map((each) => ({ ...each, traceId }));
-    }
-  })();
-}
 
-export const WORKLOADS = { events: eventTraces, mixed: mixedTraces, langgraph: langGraphTraces };
+const storm = (): Cohort => explicit(range(COHORT).map((at) => (at % 2 === 0 ? 'deadlock' : 'livelock')));
 
-/** Whole traces, interleaved as a busy process would finish them, in batches of at least `size` spans. */
-export function batchesOf(traces: Generator<Span[], never>, size: number, count: number): Span[][] {
-  return Array.from({ length: count }, () => {
-    const placed: [number, Span][] = [];
-    for (let number = 0; placed.length < size; number++) {
-      const wave = Math.floor(number / CONCURRENT_WORKFLOWS) * 1000;
-      placed.push(...traces.next().value.map((each, at): [number, Span] => [wave + at, each]));
-    }
-    return placed.sort(([a], [b]) => a - b).map(([, each]) => each);
-  });
-}
+export const WORKLOADS = { events, mixed, langgraph: langGraph, frameworks, storm };
+export type Workload = keyof typeof WORKLOADS;
+
+/** The last is shorter than the rest. */
+export const batchesOf = (spans: Span[], size: number): Span[][] => [
+  ...Map.groupBy(spans, (_, at) => Math.floor(at / size)).values(),
+];

@@ -1,7 +1,9 @@
 // Workflows that would take all there is. A deadlock is planted beside each.
+
+import { inParallel } from '../contender.ts';
 import { templateOf } from '../requests.ts';
-import { type Act, eventSpans, SERIAL } from '../workloads.ts';
-import { check, encoded, inParallel, Subject } from './subject.ts';
+import { type Act, eventSpans, SERIAL } from '../spans.ts';
+import { check, encoded, Subject } from './subject.ts';
 
 const SECONDS = 25;
 const TRACE = 'ab'.repeat(16);
@@ -89,10 +91,10 @@ export async function scaling(): Promise<void> {
     const subject = await Subject.start();
     let serial = 0;
     const measure = async (): Promise<number> => {
-      const before = (await subject.server.usage()).cpuSeconds;
+      const before = subject.server.usage().cpuSeconds;
       for (let sent = 0; sent < total; sent += spans.length, serial++)
         for (const part of templates) await subject.deliver(part.request(serial));
-      return (await subject.server.usage()).cpuSeconds - before;
+      return subject.server.usage().cpuSeconds - before;
     };
     await measure();
     const [cost, last] = [((await measure()) * size) / total, costs.at(-1)];

@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Template, templateOf } from '../requests.ts';
+import { inParallel } from '../contender.ts';
+import { Feed } from '../feed.ts';
+import { templateOf } from '../requests.ts';
 import { batchesOf, WORKLOADS } from '../workloads.ts';
-import { check, encoded, inParallel, Subject } from './subject.ts';
+import { check, encoded, Subject } from './subject.ts';
 
 const SECONDS = { measure: 10, overload: 20 };
 /** As many senders as there may be, each with one request under way. */
@@ -42,9 +44,9 @@ async function flood(subject: Subject, next: () => Buffer, perSecond: number) {
 
 export async function overload(): Promise<void> {
   const subject = await Subject.start();
-  const templates = batchesOf(WORKLOADS.events(), 512, 16).map((spans) => templateOf(spans, 'protobuf'));
-  let serial = 0;
-  const next = (): Buffer => (templates[++serial % templates.length] as Template).request(serial);
+  const templates = batchesOf(WORKLOADS.events().spans, 512).map((spans) => templateOf(spans, 'protobuf'));
+  const feed = new Feed(templates, 1);
+  const next = (): Buffer => feed.next().body;
   await capacityOf(subject, next);
   const before = await capacityOf(subject, next);
 

@@ -1,9 +1,11 @@
 import { gzipSync } from 'node:zlib';
 import { Client, compressionAlgorithms, credentials } from '@grpc/grpc-js';
+import { inParallel } from '../contender.ts';
 import { asIs, EXPORT_PATH } from '../protocol.ts';
 import { templateOf } from '../requests.ts';
-import { batchesOf, eventSpans, WORKLOADS } from '../workloads.ts';
-import { check, encoded, inParallel, MIB, Subject } from './subject.ts';
+import { eventSpans } from '../spans.ts';
+import { WORKLOADS } from '../workloads.ts';
+import { check, encoded, MIB, Subject } from './subject.ts';
 
 const JSON_TYPE = { 'content-type': 'application/json' };
 
@@ -62,7 +64,7 @@ export async function refusals(): Promise<void> {
 
 /** Requests just under `limits.request`, into a sidecar whose tables are full. */
 export async function largest(): Promise<void> {
-  const small = templateOf(batchesOf(WORKLOADS.events(), 4096, 1).flat(), 'protobuf');
+  const small = templateOf(WORKLOADS.events().spans, 'protobuf');
   const subject = await Subject.start();
   let serial = 0;
   for (let sent = 0; sent < 4e6; sent += small.spans) await subject.deliver(small.request(++serial));

@@ -1,6 +1,7 @@
+import { inParallel } from '../contender.ts';
 import { type Template, templateOf } from '../requests.ts';
-import { type Act, eventSpans, SERIAL } from '../workloads.ts';
-import { check, inParallel, Subject } from './subject.ts';
+import { type Act, eventSpans, SERIAL } from '../spans.ts';
+import { check, Subject } from './subject.ts';
 
 const PER_REQUEST = 100;
 const FLATNESS = 1.1;

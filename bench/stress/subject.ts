@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Pool } from 'undici';
 import { templateOf } from '../requests.ts';
 import { type RunningServer, startServer } from '../servers.ts';
-import { eventSpans, type Span } from '../workloads.ts';
+import { eventSpans, type Span } from '../spans.ts';
 
 export const MIB = 2 ** 20;
 const LIMIT_MIB = 512;
@@ -95,7 +95,7 @@ export class Subject {
   async finish(): Promise<void> {
     this.isWatched = false;
     await this.watching;
-    const peak = (await this.server.usage()).peakBytes / MIB;
+    const peak = this.server.usage().peakBytes / MIB;
     check(peak < LIMIT_MIB, `peak resident memory is ${peak.toFixed(0)} MiB`);
     const counts = {
       evictions: await this.metric('tangle_evictions_total'),
@@ -118,8 +118,4 @@ export class Subject {
       await sleep(WATCH_MS);
     }
   }
-}
-
-export async function inParallel(lanes: number, lane: () => Promise<void>): Promise<void> {
-  await Promise.all(Array.from({ length: lanes }, lane));
 }

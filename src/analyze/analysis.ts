@@ -45,6 +45,8 @@ export class Analysis {
     const { pipeline, config } = this;
     pipeline.advance(config.detectors.grace);
     pipeline.advance(config.detectors.stall.after);
+    // A stall on a client's wait gets its severity at the next review.
+    pipeline.advance(config.detectors.deadlock.scan_interval);
     const detections = [...pipeline.found.values()].filter(({ resolution }) => resolution !== 'retracted');
     return { spans: pipeline.spans, detections, blindSpots: pipeline.blindSpots.list() };
   }

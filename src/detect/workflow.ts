@@ -8,6 +8,7 @@ import { type GraphView, graphViewOf } from './graph-view.ts';
 import { Hosts } from './hosts.ts';
 import { Lineage } from './lineage.ts';
 import { Timeline } from './loops/timeline.ts';
+import { takeAsRestated } from './restatements.ts';
 import { NEVER, Roster } from './roster.ts';
 import { OpenCalls } from './stalls/open-calls.ts';
 import { OpenSpans } from './stalls/open-spans.ts';
@@ -76,16 +77,17 @@ export class Workflow {
     return BYTES.workflow + parts + this.timeline.bytes + waits;
   }
 
-  apply(event: Event): void {
+  /** False if it only repeats what a client has said before. */
+  apply(event: Event): boolean {
     const { type, source } = event;
-    if (source.client !== null && this.takeAsRestated(event)) return;
+    if (source.client !== null && takeAsRestated(event, this.hosts, this.waits, this.announced)) return false;
     this.hosts?.rename(event);
     if (type === 'span_open' || type === 'span_close') {
       this.announced ??= new OpenSpans();
       this.announced.take(event);
     } else if (!this.applyToDetectors(event)) {
       this.context.overflow('agents');
-      return;
+      return true;
     }
     if (source.client !== null) {
       this.hosts ??= new Hosts();
@@ -93,6 +95,7 @@ export class Workflow {
     }
     this.stall?.close(this.isOver ? 'workflow_ended' : type === 'span_open' ? 'superseded' : 'new_work');
     this.stall = undefined;
+    return true;
   }
 
   /** It is stuck, and a client through which it could be freed was alive at this time. */
@@ -221,17 +224,6 @@ export class Workflow {
 
   view(now: number): GraphView {
     return graphViewOf(this.roster, this.waits?.open(now) ?? []);
-  }
-
-  /** Clients state all that is open again whenever any replica comes back. That is no new work. */
-  private takeAsRestated(event: Event): boolean {
-    if (event.type === 'register') return this.hosts?.hasNoted(event) === true;
-    const holder =
-      event.type === 'wait_for' ? this.waits : event.type === 'span_open' ? this.announced : null;
-    const original = holder?.originalOf(event);
-    // It has not ended unseen in an outage of ours.
-    if (original) original.arrivedAt = event.arrivedAt;
-    return original !== undefined;
   }
 
   /** False if there was no room for an agent. */

@@ -121,11 +121,10 @@ export class WorkflowRecord implements Particulars {
         this.history = undefined;
       }
     }
-    this.lastArrival = event.arrivedAt;
     this.isSilenceNoted = false;
     if (event.time > this.lastEventTime) this.lastEventTime = event.time;
     const { toolWaitMarks } = workflow;
-    workflow.apply(event);
+    if (workflow.apply(event)) this.lastArrival = event.arrivedAt;
     if (this.saved === Extent.Whole || workflow.toolWaitMarks !== toolWaitMarks) this.unsaved = 'all';
     else if (this.unsaved !== 'all') this.noteUnsaved(event);
     return true;

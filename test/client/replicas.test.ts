@@ -3,6 +3,7 @@ import { context, trace } from '@opentelemetry/api';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { monitorOf, slowRoad } from '../support/monitor.ts';
 import { newId } from '../support/otlp.ts';
+import { httpPeer } from '../support/peers.ts';
 import { launch, listeningOn } from '../support/sidecar.ts';
 
 const name = vi.hoisted(() => ({ addresses: [] }));
@@ -85,7 +86,11 @@ test('a wait from before a long downtime can still be a stall, once its client h
 
 describe('when its releases are lost, or go to another replica,', () => {
   async function losing(waits) {
-    const sidecar = await launch({ detectors: { stall: { after: '1ms' } } });
+    const hook = await httpPeer();
+    const sidecar = await launch({
+      detectors: { stall: { after: '1ms' } },
+      resolvers: [{ type: 'escalate', url: hook.url }],
+    });
     const road = await slowRoad(sidecar);
     const monitor = monitorOf(road, { actions: `http://${sidecar.addresses.http}` });
     for (const [from, to] of waits) monitor.waitFor('w', from, to);
@@ -94,14 +99,16 @@ describe('when its releases are lost, or go to another replica,', () => {
     monitor.register('other', 'a');
     await expect.poll(eventsAt(sidecar, 'register')).toBe(1);
     road.isHolding = true;
-    return { sidecar, monitor };
+    return { hook, sidecar, monitor };
   }
 
-  test('a stall whose wait is over is resolved', async () => {
-    const { sidecar, monitor } = await losing([['a', 'b']]);
+  test('a wait that is over pages nobody as a stall', async () => {
+    const { hook, sidecar, monitor } = await losing([['a', 'b']]);
     monitor.release('w', 'a', 'b');
     await sidecar.wait(60_000);
-    await expect.poll(sidecar.detections).toMatchObject([{ type: 'stall', status: 'resolved' }]);
+    await expect.poll(sidecar.detections).toMatchObject([{ severity: 'info', status: 'resolved' }]);
+    await sidecar.close();
+    expect(hook.requests).toEqual([]);
   });
 
   test('a deadlock that is over is resolved', async () => {

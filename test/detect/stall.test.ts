@@ -178,3 +178,10 @@ test("in a workflow with an id, a trace's root clears what that trace had pendin
     { type: 'stall', evidence: [{ tool: 'hung' }] },
   ]);
 });
+
+test('a client that states its wait again does not break the silence', () => {
+  const client = { 'tangle.client.id': 'c' };
+  const pipeline = new Pipeline().send(script(['a wait_for b']), client).wait(AFTER - 1);
+  pipeline.send(script(['a register @0', 'a wait_for b @0']), client);
+  expect(pipeline.wait(GRACE + 1).verdicts).toEqual(['confirmed stall:a']);
+});

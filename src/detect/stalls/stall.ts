@@ -17,7 +17,9 @@ export class Stall {
     this.pending = pending;
     this.stalledAt = silentSince + context.settings.silence;
     this.context = context;
-    this.isProcessAlive = this.hasProcessLived();
+    // A client has just been asked whether it still waits, and has until the next review to deny it.
+    const isInQuestion = pending.some(({ type, source }) => type === 'wait_for' && source.client !== null);
+    this.isProcessAlive = !isInQuestion && this.hasProcessLived();
     const finding = describeStall(pending, this.isProcessAlive);
     this.case = new Case(workflowId, finding, context);
     // Who is alive is not kept across a restart.

@@ -1,7 +1,7 @@
 # The routing tier in front of several sidecars, for the Collector's contrib distribution, v0.165.0.
 # docs/replicas.md says which runs it keeps together. Any number of Collectors can share one list of replicas.
 #
-#   TANGLE_REPLICAS   each replica's OTLP/gRPC address: [tangle-0.tangle:4317, tangle-1.tangle:4317]
+#   TANGLE_REPLICAS   each replica's OTLP/gRPC address, in JSON: ["tangle-0.tangle:4317", "tangle-1.tangle:4317"]
 #   TANGLE_SERVICE    one name for all their addresses, such as a headless service: tangle:4317
 #   TANGLE_TOKEN      their auth.token, which senders must show here too
 
@@ -46,6 +46,13 @@ processors:
       # One that is in no trace only shows that its process is alive, which any replica may need to know.
       - set(log.attributes["tangle.route"], UUID()) where log.trace_id == TraceID(0x00000000000000000000000000000000)
       - set(log.attributes["tangle.route"], resource.attributes["tangle.route"]) where resource.attributes["tangle.route"] != nil
+
+  # A replica that sees this change knows that runs may have left it, and does not take them for stuck.
+  transform/replicas:
+    trace_statements: &name-the-list
+      - set(resource.attributes["tangle.replicas"], SHA256(Concat(${env:TANGLE_REPLICAS}, " ")))
+    log_statements: *name-the-list
+    metric_statements: *name-the-list
 
 exporters:
   load_balancing:
@@ -96,13 +103,13 @@ service:
   pipelines:
     traces:
       receivers: [otlp]
-      processors: [memory_limiter, transform/route]
+      processors: [memory_limiter, transform/route, transform/replicas]
       exporters: [load_balancing]
     logs:
       receivers: [otlp]
-      processors: [memory_limiter, transform/route]
+      processors: [memory_limiter, transform/route, transform/replicas]
       exporters: [load_balancing]
     metrics:
       receivers: [otlp]
-      processors: [memory_limiter]
+      processors: [memory_limiter, transform/replicas]
       exporters: [otlp_grpc/any_replica]

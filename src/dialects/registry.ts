@@ -38,6 +38,8 @@ export const PROCESS_KEYS = ['service.instance.id', 'process.pid', 'k8s.pod.uid'
 );
 /** These help, where a process id may be used again. */
 export const PROCESS_DETAILS = [SERVICE, ...['host.name', 'process.creation.time'].map(attributeKey)];
+/** On the resource. It stands for the list of replicas over which a routing tier spreads the workflows. */
+export const REPLICAS = attributeKey('tangle.replicas');
 
 export const SELECTION = {
   markers: explicit.markers,
@@ -51,6 +53,7 @@ export const SELECTION = {
     ...PROCESS_DETAILS,
     ENVIRONMENT,
     OLDER_ENVIRONMENT,
+    REPLICAS,
   ],
 } satisfies Selection;
 

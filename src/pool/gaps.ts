@@ -2,18 +2,23 @@ import type { Command } from '../shard/protocol.ts';
 
 const MAX_NAMED = 10_000;
 
-/** The workflows of one shard that have had spans shed since it was last told. */
+/** The workflows of one shard that may have missed spans since it was last told. */
 export class Gaps {
-  private named = new Set<string>();
+  /** Undefined for all of them. */
+  private named: Set<string> | undefined = new Set();
 
   add(workflow: string): void {
-    if (this.named.size <= MAX_NAMED) this.named.add(workflow);
+    if ((this.named?.add(workflow).size ?? 0) > MAX_NAMED) this.addAll();
+  }
+
+  addAll(): void {
+    this.named = undefined;
   }
 
   take(): Command | undefined {
     const { named } = this;
-    if (named.size === 0) return undefined;
+    if (named?.size === 0) return undefined;
     this.named = new Set();
-    return { kind: 'gap', workflows: named.size > MAX_NAMED ? undefined : [...named] };
+    return { kind: 'gap', workflows: named && [...named] };
   }
 }

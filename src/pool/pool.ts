@@ -97,7 +97,8 @@ export class Pool {
     whenFull: 'refuse' | 'shed',
   ): Promise<Submission> {
     const bytes = this.memory.copyOf(chunks);
-    const { scan, routes } = this.sorter.sort(bytes, signal, this.options.clock.wall());
+    const { scan, routes, isRerouted } = this.sorter.sort(bytes, signal, this.options.clock.wall());
+    if (isRerouted) for (const { gaps } of this.lanes) gaps.addAll();
     this.options.blindSpots.noteRequest(scan.spans, routes.workflows.length > 0);
     const slices = slicesOf(bytes, scan.rows, routes);
     const cells = this.memory.copyOf([new Uint8Array(scan.rows.buffer, 0, scan.rows.byteLength)]);

@@ -1,5 +1,5 @@
 import { CLIENT_ID } from '../dialects/client.ts';
-import { PROCESS_DETAILS, PROCESS_KEYS, SELECTION } from '../dialects/registry.ts';
+import { PROCESS_DETAILS, PROCESS_KEYS, REPLICAS, SELECTION } from '../dialects/registry.ts';
 import { FollowedTraces } from '../otlp/followed-traces.ts';
 import { Column } from '../otlp/rows.ts';
 import { type Scan, Scanner } from '../otlp/scanner.ts';
@@ -21,6 +21,7 @@ export interface SorterOptions extends RouterOptions {
 /** All that is done to a request before its shards see it: it is scanned, its senders noted and its spans routed. */
 export class Sorter {
   readonly processes = new ProcessTable();
+  private replicas: string | undefined;
   private readonly router: Router;
   private readonly followed: FollowedTraces;
   readonly scanner: Scanner;
@@ -37,18 +38,22 @@ export class Sorter {
   }
 
   /**
+   * `isRerouted` says that the list of replicas has changed, so any workflow may go on elsewhere.
    * @param wallTime stands in for the sender's, for metrics
    * @throws DecodeError
    */
-  sort(bytes: Buffer, signal: Signal, wallTime: number): { scan: Scan; routes: Routes } {
+  sort(bytes: Buffer, signal: Signal, wallTime: number): { scan: Scan; routes: Routes; isRerouted: boolean } {
     const scan = this.scanner.scan(bytes, signal);
     const cursor = new SpanCursor(bytes, scan.rows);
+    const { replicas } = this;
     while (cursor.nextResource()) {
+      this.replicas = cursor.text(REPLICAS) ?? this.replicas;
       const process = processOf(cursor);
       cursor.set(Column.Process, process);
       if (process !== 0) this.processes.note(process, signal === 'metrics' ? wallTime : cursor.endTime);
     }
-    return { scan, routes: this.router.route(cursor) };
+    const isRerouted = replicas !== undefined && replicas !== this.replicas;
+    return { scan, routes: this.router.route(cursor), isRerouted };
   }
 
   /** So that a trace's later spans find its workflow after a restart. */

@@ -77,6 +77,7 @@ export function startTier(replicas, { byWorkflow = false, isSynchronous = false 
   }
   const standIn = { ...config, exporters, connectors: { forward: {} } };
   return startCollector([standIn, ...(byWorkflow ? [deployed('route-by-workflow')] : [])], {
+    TANGLE_REPLICAS: JSON.stringify(replicas.map(({ addresses }) => addresses.grpc)),
     TANGLE_SERVICE: replicas[0].addresses.grpc,
   });
 }

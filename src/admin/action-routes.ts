@@ -12,7 +12,7 @@ import { detectionOrRefuse } from './query-routes.ts';
 import { shown } from './shown-detection.ts';
 
 const CONFLICT = 409;
-const action = z.strictObject({ type: z.enum(RESOLVER_TYPES), dry_run: z.boolean().default(false) });
+export const action = z.strictObject({ type: z.enum(RESOLVER_TYPES), dry_run: z.boolean().default(false) });
 
 export interface ActionRouteOptions {
   store: DetectionStore;

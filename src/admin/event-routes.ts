@@ -11,7 +11,7 @@ import { ApiError, parseOrRefuse } from './errors.ts';
 import { RestEventReader } from './rest-event.ts';
 
 const MAX_IDEMPOTENCY_KEYS = 50_000;
-const MAX_BATCH = 100_000;
+export const MAX_BATCH = 100_000;
 const MAX_PROBLEMS = 8;
 const batch = z.object({ events: z.array(z.unknown()).max(MAX_BATCH) });
 

@@ -10,7 +10,7 @@ import { detectionsQuery, groupsQuery, queryOf } from './queries.ts';
 import { shown } from './shown-detection.ts';
 
 /** Each figure of /v1/stats that is the sum of a metric. */
-const STATS = {
+export const STATS = {
   spans_received: 'tangle_spans_received_total',
   events_duplicate: 'tangle_events_duplicate_total',
   spans_shed: 'tangle_spans_shed_total',

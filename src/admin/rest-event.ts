@@ -11,7 +11,7 @@ import { describeIssues } from './errors.ts';
 const MAX_SECONDS = 1e11;
 const MICROSECOND = 0.001;
 
-const restEvent = z.object({
+export const restEvent = z.object({
   type: z.enum(EXPLICIT_TYPES),
   workflow_id: z.string().min(1).max(MAX_NAME_LENGTH),
   from_agent: z.string().nullish(),

@@ -34,7 +34,11 @@ function addMetricsRoute(app: FastifyInstance, { metrics }: AdminOptions): void 
 
 const ROUTES: Record<Privilege, (app: FastifyInstance, options: AdminOptions) => void> = {
   scrape: addMetricsRoute,
-  view: addPageRoutes,
+  view(app) {
+    addPageRoutes(app);
+    // Built when it is first asked for, which spares every start the work.
+    app.get('/openapi.json', async () => (await import('./openapi/document.ts')).document);
+  },
   send: addEventRoutes,
   read(app, options) {
     addQueryRoutes(app, options);

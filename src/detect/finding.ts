@@ -12,8 +12,16 @@ export type Certainty = (typeof CERTAINTIES)[number];
 export type Evidence = Record<string, string | number | null>;
 export const MAX_EVIDENCE = 32;
 
-export type Resolution =
-  'cycle_broken' | 'new_work' | 'workflow_ended' | 'went_silent' | 'superseded' | 'retracted' | 'dismissed';
+export const RESOLUTIONS = [
+  'cycle_broken',
+  'new_work',
+  'workflow_ended',
+  'went_silent',
+  'superseded',
+  'retracted',
+  'dismissed',
+] as const;
+export type Resolution = (typeof RESOLUTIONS)[number];
 
 /** The span that closed a cycle. Its ids are null if it came as a REST event. */
 export interface Anchor extends Pick<Source, 'service' | 'environment'> {

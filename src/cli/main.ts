@@ -58,7 +58,7 @@ program
 
 program
   .command('demo')
-  .description('play four workflows into a private sidecar and print its verdicts')
+  .description('play four workflows into a private sidecar, print its verdicts and offer its page')
   .action(async () => (await import('./demo/demo.ts')).demo());
 
 try {

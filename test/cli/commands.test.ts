@@ -20,6 +20,21 @@ test('demo prints a verdict for each workflow', async () => {
   ]);
 });
 
+test('at a terminal, demo stays to serve its page until Enter', async () => {
+  const terminal = 'process.stdin.isTTY=process.stdout.isTTY=true;process.stdout.hasColors=()=>false';
+  const { child, nextLine, finished } = node(manifest.bin.tangle, ['demo'], {
+    NODE_OPTIONS: `--import=data:text/javascript,${terminal}`,
+  });
+  let line = '';
+  while (!line.includes('on the page')) line = await nextLine();
+  const url = line.split(' ').at(-1);
+  expect(await (await fetch(url)).text()).toContain('<title>Tangle</title>');
+  const groups = async () => (await (await fetch(`${url}v1/groups`)).json()).items.map(({ count }) => count);
+  await expect.poll(async () => (await groups()).toSorted()).toEqual([1, 1, 1, 3, 4]);
+  child.stdin.write('\n');
+  expect((await finished).code).toBe(0);
+});
+
 test('validate passes the example, and names the key and line of a mistake', async () => {
   expect(await tangle('validate', inProject('config.example.yaml')).finished).toMatchObject({ code: 0 });
   const file = fileWith('detectors:\n  grace: 5s\n  livelok: {}\n');

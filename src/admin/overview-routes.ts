@@ -1,5 +1,4 @@
 import type { FastifyInstance } from 'fastify';
-import { tokensOf } from '../config/auth.ts';
 import type { Config } from '../config/schema.ts';
 import type { Severity } from '../detect/finding.ts';
 import type { BlindSpot, BlindSpots } from '../detections/blind-spots.ts';
@@ -38,6 +37,8 @@ export interface OverviewRouteOptions {
   config: Config;
   /** Where they have come to listen. */
   receivers: Record<'grpc' | 'http', string>;
+  /** A reload may change it. */
+  isTokenNeeded: () => boolean;
   store: DetectionStore;
   sources: Sources;
   blindSpots: BlindSpots;
@@ -52,7 +53,7 @@ export function addOverviewRoutes(app: FastifyInstance, options: OverviewRouteOp
     return {
       endpoint: receivers[protocol],
       tls: tls !== undefined,
-      needs_token: tokensOf(config.auth).token !== undefined,
+      needs_token: options.isTokenNeeded(),
       needs_certificate: tls?.ca !== undefined,
     };
   };

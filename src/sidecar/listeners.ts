@@ -16,7 +16,7 @@ import { formatAddress } from '../support/address.ts';
 import type { Allowance } from '../support/allowance.ts';
 import { StartError } from './start-error.ts';
 
-export interface ListenerParts extends Omit<AdminOptions, 'receivers'> {
+export interface ListenerParts extends Omit<AdminOptions, 'receivers' | 'isTokenNeeded'> {
   intake: Intake;
   channel: Channel;
   allowance: Allowance;
@@ -80,8 +80,11 @@ export async function startListeners(parts: ListenerParts): Promise<Listeners> {
     grpc: await start('grpc', (own) => startGrpcReceiver({ ...own, guard, intake })),
     http: await start('http', (own) => startHttpReceiver({ ...own, guard, intake, channel })),
   };
+  const isTokenNeeded = (): boolean => tokensOf(rules.auth).token !== undefined;
   // The admin port is last: once it answers, all do.
-  const admin = await start('admin', (own) => startAdmin({ ...parts, receivers }, own, () => rules.access));
+  const admin = await start('admin', (own) =>
+    startAdmin({ ...parts, receivers, isTokenNeeded }, own, () => rules.access),
+  );
   const addresses = { ...receivers, admin };
 
   function reload(next: Config): void {

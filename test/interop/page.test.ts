@@ -98,21 +98,24 @@ test('markup in names stays text, and long names fit a narrow screen', async () 
   await sidecar.wait();
   const detection = (await sidecar.detections()).at(-1);
   const page = await open(sidecar, '', { viewport: { width: 340, height: 700 } });
-  for (const hash of ['#/', '#/sources', `#/groups/${detection.group_id}`, hashOf(detection)]) {
-    await page.goto(new URL(hash, detection.url).href);
-    await page
-      .locator(
-        hash === hashOf(detection)
-          ? '.node'
-          : `table[aria-label^="${{ '#/': 'F', '#/sources': 'S' }[hash] ?? 'D'}"]`,
-      )
-      .first()
-      .waitFor();
+  const views = {
+    '#/': '.place',
+    '#/sources': '.service',
+    [`#/groups/${detection.group_id}`]: '.split .cover',
+    [hashOf(detection)]: '.node',
+  };
+  for (const [hash, selector] of Object.entries(views)) {
+    await page.show(hash, selector);
     expect(await page.locator('main').textContent()).toContain(markup);
     expect(await page.locator('main :is(img, script)').count()).toBe(0);
     expect([hash, await page.evaluate(() => document.documentElement.scrollWidth)]).toEqual([hash, 340]);
   }
   expect(await page.textsOf('.node title')()).toEqual(names);
+  // As over plain HTTP beyond loopback, where the clipboard is reached in another way.
+  await page.evaluate(() => Object.defineProperty(window, 'isSecureContext', { value: false }));
+  await page.role('button', 'Copy the rule').click();
+  const [{ match }] = parseConfig(await page.evaluate(() => navigator.clipboard.readText())).rules;
+  expect(match.agents).toEqual(names);
   const [download] = await Promise.all([
     page.waitForEvent('download'),
     page.role('button', 'Save DOT').click(),
@@ -182,7 +185,7 @@ test('a refresh keeps the focus and the selection, and a hidden tab asks for not
 });
 
 test.each(['light', 'dark'])(
-  'no view breaks a rule of accessibility in the %s theme',
+  'the main views keep the rules of accessibility in the %s theme',
   async (colorScheme) => {
     const sidecar = await withDemo();
     await sidecar.send(new AgentRun().times(4, (run) => run.say(undefined)).spans, {
@@ -193,7 +196,7 @@ test.each(['light', 'dark'])(
     const views = {
       '#/': '.over',
       [hashOf(detection)]: '.node',
-      [`#/groups/${detection.group_id}`]: '.over',
+      [`#/groups/${detection.group_id}`]: '.split .over',
       '#/sources': '.ways',
     };
     for (const [hash, selector] of Object.entries(views)) {

@@ -44,7 +44,11 @@ export function useBrowser() {
     const faults = [];
     const requests = [];
     page.on('pageerror', (error) => faults.push(error));
+    const unanswered = new Set();
     page.on('request', (request) => requests.push(request.url()));
+    page.on('request', (request) => unanswered.add(request));
+    for (const event of ['response', 'requestfailed'])
+      page.on(event, (each) => unanswered.delete(each.request?.() ?? each));
     await page.exposeFunction('noteFault', (fault) => faults.push(fault));
     await page.addInitScript(() =>
       addEventListener('securitypolicyviolation', (event) => noteFault(event.violatedDirective)),
@@ -57,8 +61,15 @@ export function useBrowser() {
     await page.goto(base + hash);
     return Object.assign(page, {
       asked: requests,
-      /** Moves the page's clock on to its next refresh. */
-      refresh: () => page.clock.fastForward(REFRESH_MS),
+      /** Moves the page's clock on to its next refresh. An answer that spanned the jump would pass for a slow one. */
+      async refresh() {
+        await expect.poll(() => unanswered.size).toBe(0);
+        await page.clock.fastForward(REFRESH_MS);
+      },
+      async show(view, selector) {
+        await page.goto(base + view);
+        await page.locator(selector).first().waitFor();
+      },
       role: (role, name) => page.getByRole(role, { name }),
       textsOf: (selector) => () => page.locator(selector).allTextContents(),
       focused: () => page.evaluate(() => document.activeElement.textContent),

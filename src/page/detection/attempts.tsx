@@ -16,7 +16,7 @@ export function Attempts({ detection: { attempts, severity } }: { detection: Det
       ) : (
         <ol class="entries">
           {attempts.map(({ resolver, by, outcome, detail, agents, at }) => (
-            <li key={`${at} ${resolver} ${outcome}`}>
+            <li>
               <div class="entry-head">
                 <span class={`badge ${TONES[outcome]}`}>{OUTCOME_NAMES[outcome]}</span>
                 <strong>{RESOLVER_NAMES[resolver]}</strong>

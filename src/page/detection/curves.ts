@@ -11,20 +11,23 @@ export interface Rectangle extends Point {
   height: number;
 }
 
-/** How far along its neighbours' direction a curve leaves each point. A sixth makes a Catmull-Rom spline. */
-const PULL = 1 / 6;
 const LOOP = { mouth: 12, girth: 44 };
 
 const at = ({ x, y }: Point): string => `${x.toFixed(1)} ${y.toFixed(1)}`;
 
-export function curveThrough(points: Point[]): string {
-  const pointAt = (index: number): Point => points[Math.max(0, Math.min(index, points.length - 1))] as Point;
-  const handle = (index: number, side: number): string => {
-    const [before, { x, y }, after] = [pointAt(index - 1), pointAt(index), pointAt(index + 1)];
-    return at({ x: x + side * PULL * (after.x - before.x), y: y + side * PULL * (after.y - before.y) });
+/** It passes each inner point in the direction in which the layers follow one another. */
+export function curveThrough(points: Point[], axis: keyof Point): string {
+  const handle = (index: number, towards: Point): string => {
+    const point = points[index] as Point;
+    const isEnd = index === 0 || index === points.length - 1;
+    return isEnd
+      ? at({ x: (2 * point.x + towards.x) / 3, y: (2 * point.y + towards.y) / 3 })
+      : at({ ...point, [axis]: (point[axis] + towards[axis]) / 2 });
   };
-  const pieces = points.slice(1).map((to, from) => `C${handle(from, 1)} ${handle(from + 1, -1)} ${at(to)}`);
-  return `M${at(pointAt(0))}${pieces.join('')}`;
+  const pieces = points
+    .slice(1)
+    .map((to, from) => `C${handle(from, to)} ${handle(from + 1, points[from] as Point)} ${at(to)}`);
+  return `M${at(points[0] as Point)}${pieces.join('')}`;
 }
 
 /** From a node to itself by way of its label, for which the layout has left room beside it or below. */

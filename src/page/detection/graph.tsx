@@ -59,12 +59,18 @@ function Picture({ drawing, room, summary }: { drawing: Drawing; room: number; s
           marker-end={`url(#to-${kindOf(stuck)})`}
         />
       ))}
-      {edges.map(({ from, to, label, text, x, y }) => (
-        <text key={`${from} ${to} label`} class="label" x={x} y={y}>
-          {text !== label && <title>{label}</title>}
-          {text}
-        </text>
-      ))}
+      {edges.map(
+        ({ from, to, label, text, x, y, width, height }) =>
+          label && (
+            <g key={`${from} ${to} label`} class="label">
+              {text !== label && <title>{label}</title>}
+              <rect x={x - width / 2} y={y - height / 2} width={width} height={height} rx={height / 2} />
+              <text x={x} y={y}>
+                {text}
+              </text>
+            </g>
+          ),
+      )}
       {nodes.map(({ id, name, kind, stuck, text, x, y, width, height }) => (
         <g key={id} class={`node ${kind} ${kindOf(stuck)}`}>
           <title>{kind === 'agent' || kind === 'others' ? name : `${kind}: ${name}`}</title>

@@ -6,8 +6,8 @@ import { curveThrough, loopFrom, type Rectangle } from './curves.ts';
 const NODE = { height: 40, padding: 32, leastWidth: 76, characters: 24, font: '600 14px' };
 const LABEL = { height: 18, padding: 8, characters: 28, font: '12px' };
 const SPACING = {
-  LR: { nodesep: 56, edgesep: 44, ranksep: 48 },
-  TB: { nodesep: 28, edgesep: 28, ranksep: 40 },
+  LR: { nodesep: 56, edgesep: 44, ranksep: 56 },
+  TB: { nodesep: 28, edgesep: 28, ranksep: 48 },
 };
 /** A row may be drawn this much smaller before it is turned into a column. */
 const LEAST_SCALE = 0.72;
@@ -74,7 +74,10 @@ function arrange({ nodes, edges }: Diagram, rankdir: 'LR' | 'TB'): Drawing {
       return {
         ...box,
         ...edge,
-        path: edge.from === edge.to ? loopFrom(graph.node(edge.from), box) : curveThrough(line),
+        path:
+          edge.from === edge.to
+            ? loopFrom(graph.node(edge.from), box)
+            : curveThrough(line, rankdir === 'LR' ? 'x' : 'y'),
       };
     }),
   };

@@ -53,7 +53,7 @@ function Moment({ time, children }: { time: string | undefined; children: Compon
 /** @param from a step first seen before this, while the run was healthy, is shown without that time */
 function steps(facts: Fact[], from = '') {
   return facts.map((fact) => (
-    <Moment key={JSON.stringify(fact)} time={fact.since >= from ? fact.since : undefined}>
+    <Moment time={fact.since >= from ? fact.since : undefined}>
       {name(fact.agent ?? 'An unnamed agent')} {deedOf(fact)}
       {fact.digest && fact.digest !== 'NaN' && (
         <code class="digest" title="A hash of its content. Steps with the same hash said the same.">
@@ -74,6 +74,7 @@ function captionOf({ type, laps, loop, certainty }: Detection): string {
 export function Timeline({ detection }: { detection: Detection }) {
   const { evidence, loop, laps, status, detected_at, resolved_at, resolution } = detection;
   const facts = factsOf(evidence).toSorted((a, b) => Date.parse(a.since) - Date.parse(b.since));
+  const firstDay = day(facts[0]?.since ?? detected_at);
   const milestones = [
     ...(loop
       ? [
@@ -89,10 +90,7 @@ export function Timeline({ detection }: { detection: Detection }) {
       : []),
   ].toSorted((a, b) => Date.parse(a.time) - Date.parse(b.time));
   return (
-    <Card
-      title="Timeline"
-      aside={<span class="muted">In execution order · {day(facts[0]?.since ?? detected_at)}</span>}
-    >
+    <Card title="Timeline" aside={<span class="muted">In execution order · {firstDay}</span>}>
       <ol class="timeline">
         {steps(factsOf(loop?.lead_up ?? []))}
         <li class={`block ${detection.severity}`}>
@@ -105,7 +103,10 @@ export function Timeline({ detection }: { detection: Detection }) {
         </li>
         {milestones.map(({ time, text }) => (
           <Moment key={text} time={time}>
-            <span class="muted">{text}</span>
+            <span class="muted">
+              {text}
+              {day(time) !== firstDay && ` (${day(time)})`}
+            </span>
           </Moment>
         ))}
       </ol>

@@ -32,7 +32,7 @@ export function DetectionTable({ detections, listing }: { detections: Detection[
                 <p>{summary}</p>
               </td>
               <td class="figure" data-label="Tokens wasted">
-                {tokens ? compact(tokens) : '–'}
+                {tokens ? compact(tokens) : null}
               </td>
               <td class="figure" data-label="Detected">
                 <Ago time={detected_at} />

@@ -7,9 +7,13 @@ import { TYPE_NAMES } from '../text/terms.ts';
 import { Ago } from './ago.tsx';
 import { SeverityBadge } from './badges.tsx';
 
+/** Of its latest detections, one that is still open speaks for it best. */
+export const exampleOf = ({ examples }: Group) =>
+  examples.find(({ status }) => status === 'confirmed') ?? examples[0];
+
 function GroupRow({ group }: { group: Group }) {
-  const { id, type, severity, signature, service, environment, count, open, tokens, examples } = group;
-  const latest = examples.find(({ status }) => status === 'confirmed') ?? examples[0];
+  const { id, type, severity, signature, service, environment, count, open, tokens } = group;
+  const latest = exampleOf(group);
   return (
     <tr class={open === 0 ? 'over' : undefined}>
       <td class="lead">
@@ -22,7 +26,7 @@ function GroupRow({ group }: { group: Group }) {
         <p>{latest?.summary}</p>
       </td>
       <td class="place" data-label="Service">
-        {service ? <a href={hrefWith({ service })}>{service}</a> : '–'}
+        {service && <a href={hrefWith({ service })}>{service}</a>}
         {environment && (
           <a class="muted" href={hrefWith({ environment })}>
             {environment}
@@ -36,7 +40,7 @@ function GroupRow({ group }: { group: Group }) {
         {number(count)}
       </td>
       <td class="figure" data-label="Tokens wasted">
-        {tokens > 0 ? compact(tokens) : '–'}
+        {tokens > 0 && compact(tokens)}
       </td>
       <td class="figure" data-label="First seen">
         <Ago time={group.first_seen} />

@@ -1,8 +1,11 @@
 import type { ComponentChildren } from 'preact';
 import type { DetectionType, Severity } from '../../detect/finding.ts';
+import { shortened } from '../text/format.ts';
 import { TYPE_NAMES } from '../text/terms.ts';
 import { SeverityBadge } from './badges.tsx';
 import { Title } from './title.tsx';
+
+const MAX_SERVICE_LENGTH = 60;
 
 interface HeroProps {
   subject: { type: DetectionType; severity: Severity; service: string | null; environment: string | null };
@@ -21,7 +24,7 @@ export function Hero({ subject, suffix = '', isOver, badge, figures, children }:
   return (
     <div class={`card hero ${isOver ? 'quiet' : severity}`}>
       <div class="hero-head">
-        <Title>{`${TYPE_NAMES[type]}${suffix}${service ? ` in ${service}` : ''}`}</Title>
+        <Title>{`${TYPE_NAMES[type]}${suffix}${service ? ` in ${shortened(service, MAX_SERVICE_LENGTH)}` : ''}`}</Title>
         <SeverityBadge severity={severity} isOver={isOver} />
         {badge}
       </div>

@@ -14,9 +14,11 @@ import { Silence } from '../parts/silence.tsx';
 import { Title } from '../parts/title.tsx';
 import { useLive } from '../state/api.ts';
 import { groupHref } from '../state/route.ts';
-import { number } from '../text/format.ts';
+import { number, shortened } from '../text/format.ts';
 import { PLAYBOOKS } from '../text/playbooks.ts';
 import { CERTAINTY_NAMES } from '../text/terms.ts';
+
+const MAX_SUMMARY_LENGTH = 400;
 
 function Trace({ id, url }: { id: string; url: string | null }) {
   return url ? (
@@ -56,7 +58,7 @@ function Details({ detection }: { detection: ShownDetection }) {
         badge={<StatusBadge status={status} />}
         figures={figures}
       >
-        <p class="summary">{summary}</p>
+        <p class="summary">{shortened(summary, MAX_SUMMARY_LENGTH)}</p>
         {status !== 'resolved' && <p class="muted">{PLAYBOOKS[type].meaning}</p>}
       </Hero>
       <div class="split">
@@ -81,8 +83,8 @@ const GONE = (
   <div class="blank">
     <Title>This detection is not here</Title>
     <p>
-      It has been deleted for its age, or was a suspicion that a late span disproved. Or another replica has
-      it.
+      Either retention has deleted it, or it was a suspicion that a late span disproved, or another replica
+      has it.
     </p>
     <a href="#/">See all failures</a>
   </div>

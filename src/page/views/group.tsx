@@ -5,6 +5,7 @@ import { Ago } from '../parts/ago.tsx';
 import { Card } from '../parts/card.tsx';
 import { Choice, chosen } from '../parts/choice.tsx';
 import { DetectionTable } from '../parts/detection-table.tsx';
+import { exampleOf } from '../parts/group-table.tsx';
 import { Hero } from '../parts/hero.tsx';
 import { Loaded } from '../parts/loaded.tsx';
 import { Pager, paging } from '../parts/pager.tsx';
@@ -12,7 +13,7 @@ import { Fixes } from '../parts/playbook.tsx';
 import { Silence } from '../parts/silence.tsx';
 import { Title } from '../parts/title.tsx';
 import { useLive } from '../state/api.ts';
-import { withQuery } from '../state/route.ts';
+import { detectionHref, withQuery } from '../state/route.ts';
 import { membersOf, nameList, number } from '../text/format.ts';
 import { PLAYBOOKS } from '../text/playbooks.ts';
 
@@ -45,6 +46,7 @@ function Detections({ id }: { id: string }) {
 
 function Details({ group }: { group: Group }) {
   const { id, type, signature, open, count, tokens, first_seen, last_seen } = group;
+  const example = exampleOf(group);
   const agents = membersOf(signature);
   const badge = (
     <span class={`badge ${open > 0 ? 'outlined' : 'good'}`}>
@@ -56,6 +58,9 @@ function Details({ group }: { group: Group }) {
     'Tokens wasted': tokens > 0 && number(tokens),
     'First seen': <Ago time={first_seen} />,
     'Last seen': <Ago time={last_seen} />,
+    [example?.status === 'confirmed' ? 'Latest open' : 'Latest']: example && (
+      <a href={detectionHref(example.id)}>See its graph and actions</a>
+    ),
   };
   return (
     <>
@@ -85,7 +90,7 @@ function Details({ group }: { group: Group }) {
 const GONE = (
   <div class="blank">
     <Title>This group is not here</Title>
-    <p>Its detections have been deleted for their age, or another replica has them.</p>
+    <p>Either retention has deleted its detections, or another replica has them.</p>
     <a href="#/">See all failures</a>
   </div>
 );

@@ -71,6 +71,8 @@ async function offerPage({ http, admin }: Sidecar['addresses']): Promise<void> {
   console.log(`\nSee these and a few more on the page: ${paint('bold', `http://${admin}/`)}`);
   console.log('Press Enter when you are done.');
   await once(keyboard, 'close');
+  // Merely paused, it could keep the process alive.
+  process.stdin.destroy();
 }
 
 async function play(scenario: Scenario, receiver: string): Promise<void> {

@@ -11,8 +11,6 @@ spec:
   serviceName: {{ include "tangle.headlessName" . }}
   # Replicas share nothing, so one that cannot start should hold up no other.
   podManagementPolicy: Parallel
-  # In a rollout, each takes in its backlog before the next one stops.
-  minReadySeconds: 30
   selector:
     matchLabels: {{- include "tangle.selector" (list . "sidecar") | nindent 6 }}
   template:

@@ -1,5 +1,8 @@
 import { cpus } from 'node:os';
 import { Argument, Command, Option } from 'commander';
+import { analyze } from './analyze.ts';
+import { api } from './api.ts';
+import { footprint } from './footprint.ts';
 import { type Case, PEERS, type Settings, throughput } from './throughput.ts';
 import { TRANSPORTS } from './transports.ts';
 import { COHORT, WORKLOADS } from './workloads.ts';
@@ -29,17 +32,15 @@ const combinationsOf = (choices: Choices): Case[] =>
 const numbers = (text: string, earlier: number[] = []): number[] => [...earlier, Number(text)];
 
 const PARTS = {
-  throughput: () =>
-    throughput((Object.keys(choices).length > 0 ? [choices] : SUITE).flatMap(combinationsOf), {
-      seconds,
-      peers,
-    }),
+  throughput: () => throughput((isChosen ? [choices] : SUITE).flatMap(combinationsOf), { seconds, peers }),
+  footprint,
+  api,
+  analyze,
 };
+const PART_NAMES = Object.keys(PARTS) as (keyof typeof PARTS)[];
 
 const program = new Command('npm run bench --')
-  .addArgument(
-    new Argument('[part...]', 'what to measure').choices(Object.keys(PARTS)).default(Object.keys(PARTS)),
-  )
+  .addArgument(new Argument('[part...]', 'what to measure; by default, all').choices(PART_NAMES))
   .addOption(new Option('--workload <name...>', 'what to send').choices(Object.keys(WORKLOADS)))
   .addOption(new Option('--transport <name...>', 'how to send it').choices(Object.keys(TRANSPORTS)))
   .option('--batch <spans...>', 'spans in a request', numbers)
@@ -49,6 +50,9 @@ const program = new Command('npm run bench --')
   .option('--seconds <number>', 'for how long each server is measured', Number, 4)
   .parse();
 const { seconds, peers, ...choices } = program.opts<Choices & Settings>();
+const isChosen = Object.keys(choices).length > 0;
+const asked: typeof PART_NAMES = program.processedArgs[0];
 
 console.log(`${cpus().length} x ${cpus()[0]?.model}, Node ${process.versions.node}.`);
-for (const name of program.processedArgs[0] as (keyof typeof PARTS)[]) await PARTS[name]();
+for (const name of asked.length > 0 ? asked : isChosen ? (['throughput'] as const) : PART_NAMES)
+  await PARTS[name]();

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Logger } from 'pino';
+import { tokensOf } from '../config/auth.ts';
 import { mayServe } from '../config/listeners.ts';
 import { ConfigError, loadConfig } from '../config/load.ts';
 import type { Config } from '../config/schema.ts';
@@ -103,7 +104,7 @@ function warnOfSurprises(config: Config, log: Logger): void {
       'spans, metrics and logs stop here; set exporters.otlp with forward: true to pass them on to your backend',
     );
   }
-  if (!mayServe(admin, auth)) {
+  if (!mayServe(admin, auth) && tokensOf(auth).admin_token === undefined) {
     log.warn(
       'the admin port serves only health checks and /metrics; set auth.token, tls.client_ca_file or "auth: none" to open the API',
     );

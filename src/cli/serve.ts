@@ -15,6 +15,8 @@ const MIB = 2 ** 20;
 /** Inside the 30 s that Kubernetes allows by default. */
 const DRAIN_DEADLINE_MS = 20_000;
 const FIRST_RETRY_MS = 500;
+/** Loading leaves a sixth of the process as garbage, which an idle one would keep for good. */
+const SHRINK_AFTER_MS = 2000;
 
 /** What a reload leaves as it is, apart from the listeners, which say so themselves. */
 function fixedPartsOf({
@@ -61,6 +63,7 @@ export async function serve(config: Config, file: string | undefined): Promise<v
   });
   begin(() => log.info({ version: VERSION, ...sidecar.addresses }, 'listening'));
   warnOfSurprises(config, log);
+  setTimeout(sidecar.shrink, SHRINK_AFTER_MS).unref();
 
   log.info({ signal: await stopRequested }, 'draining');
   isStopping = true;

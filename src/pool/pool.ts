@@ -188,8 +188,8 @@ export class Pool {
     await Promise.all([this.restore(), this.keeper.tend(), ...this.lanes.map((lane) => lane.tick())]);
   }
 
-  async collectGarbage(): Promise<void> {
-    await Promise.all(this.lanes.map((lane) => lane.send({ kind: 'collect_garbage' })));
+  async collectGarbage(shrinks: boolean): Promise<void> {
+    await Promise.all(this.lanes.map((lane) => lane.send({ kind: 'collect_garbage', shrinks })));
   }
 
   noteBacklog(): void {

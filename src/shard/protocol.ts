@@ -78,7 +78,7 @@ export type Command =
   | { kind: 'inherit'; legacies: Legacy[] }
   | { kind: 'restore'; pages: StoredPage[] }
   | { kind: 'resume' }
-  | { kind: 'collect_garbage' };
+  | { kind: 'collect_garbage'; shrinks: boolean };
 
 /** The detectors' time stands still while we are down, and goes on from there. */
 export interface Timing {

@@ -162,7 +162,7 @@ export class Shard implements Context {
         break;
       case 'collect_garbage':
         workflows.settle(now, this.timing.room);
-        collectGarbage();
+        collectGarbage(command.shrinks);
     }
   }
 

@@ -24,6 +24,8 @@ export interface DetectorParts extends Pick<PoolOptions, 'onReports' | 'onInquir
 export interface Detectors {
   pool: Pool;
   governor: Governor;
+  /** Gives back all the memory that it can, at the cost of a pause. */
+  shrink(): Promise<void>;
   blindSpots: BlindSpots;
   sources: Sources;
   close(): Promise<void>;
@@ -53,15 +55,12 @@ export function startDetectors(
   const { storage, journal, time, store } = archive;
   const sources = new Sources(clock);
   const blindSpots = new BlindSpots(sources);
-  const governor = new Governor(plan, {
-    clock,
-    residentBytes,
-    async relieve() {
-      await pool.collectGarbage();
-      collectGarbage();
-      await returnFreedMemory();
-    },
-  });
+  async function relieve(shrinks = false): Promise<void> {
+    await pool.collectGarbage(shrinks);
+    collectGarbage(shrinks);
+    await returnFreedMemory();
+  }
+  const governor = new Governor(plan, { clock, residentBytes, relieve });
   const pool: Pool = new Pool({
     ...{ storage, journal, time, clock, blindSpots, onReports, onInquiry },
     workers: plan.workers,
@@ -86,6 +85,7 @@ export function startDetectors(
   return {
     pool,
     governor,
+    shrink: () => relieve(true),
     blindSpots,
     sources,
     async close() {

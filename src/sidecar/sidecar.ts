@@ -6,8 +6,8 @@ import { planMemory } from '../memory/plan.ts';
 import { Intake } from '../receiver/intake.ts';
 import { within } from '../support/clock.ts';
 import { openArchive } from './archive.ts';
-import { type DetectorParts, startDetectors } from './detectors.ts';
-import { type Listeners, startListeners } from './listeners.ts';
+import { type DetectorParts, type Detectors, startDetectors } from './detectors.ts';
+import type { Listeners } from './listeners.ts';
 import { createOutputs } from './outputs.ts';
 import { startResponses } from './responses.ts';
 import type { Surroundings } from './surroundings.ts';
@@ -18,6 +18,7 @@ export interface Sidecar {
   addresses: Listeners['addresses'];
   /** Takes up the rules, resolvers, tokens and certificates of a configuration that has been read anew. */
   reload(config: Config): void;
+  shrink: Detectors['shrink'];
   /** Finishes the requests that it has, saves what is under way, and stops. */
   close(): Promise<void>;
 }
@@ -33,7 +34,7 @@ export async function startSidecar(config: Config, surroundings: Surroundings): 
   const { store } = archive;
   const metrics = new Metrics();
   const links = new Links(config);
-  const outputs = createOutputs(config, metrics, surroundings);
+  const outputs = await createOutputs(config, metrics, surroundings);
   // The shards answer only in later turns of the event loop, by when all of this exists.
   const listener: Pick<DetectorParts, 'onReports' | 'onInquiry'> = {
     onReports(reports) {
@@ -71,7 +72,8 @@ export async function startSidecar(config: Config, surroundings: Surroundings): 
   }
   responses.configure(config);
   try {
-    await pool.restore();
+    // The servers' libraries load while the threads start.
+    const [, { startListeners }] = await Promise.all([pool.restore(), import('./listeners.ts')]);
     const parts = { config, pool, store, ledger, blindSpots, links, resolvers, chain, intake, channel };
     listeners = await startListeners({
       ...parts,
@@ -95,5 +97,5 @@ export async function startSidecar(config: Config, surroundings: Surroundings): 
     ledger.rules = next.rules;
     responses.configure(next);
   };
-  return { addresses: listeners.addresses, reload, close };
+  return { addresses: listeners.addresses, reload, shrink: detectors.shrink, close };
 }

@@ -7,6 +7,8 @@ import { type History, Worth } from './history.ts';
 import type { Storage } from './storage.ts';
 
 const BATCH = 500;
+/** While nothing is written, only age can change. Looking each time would be most of an idle sidecar's work. */
+const IDLE_MS = 10_000;
 /** What is written between two rounds must fit in the rest. */
 const HIGH_WATER = 0.85;
 /** Left free on the disk. With no room for a checkpoint, not even a deletion could be written. */
@@ -21,6 +23,7 @@ export class Retention {
   /** How large the file may be, as of the last run. */
   budget: number;
   private isRunning = false;
+  private last = { commits: -1, at: 0 };
   private readonly limits: Config['storage'];
   private readonly storage: Storage;
   private readonly history: History;
@@ -41,7 +44,8 @@ export class Retention {
 
   /** Deletes in batches, with a turn for other work between them. */
   async run(): Promise<void> {
-    if (this.isRunning) return;
+    const isIdle = this.storage.commits === this.last.commits && this.clock.now() - this.last.at < IDLE_MS;
+    if (this.isRunning || isIdle) return;
     this.isRunning = true;
     if (this.storage.isWritable) this.budget = this.affordableBytes();
     const oldest = this.clock.wall() - this.limits.max_age;
@@ -49,6 +53,7 @@ export class Retention {
       while (this.deleteBatch('age', worth, oldest)) await nextTurn();
       while (this.isTooLarge() && this.deleteBatch('size', worth, Number.MAX_SAFE_INTEGER)) await nextTurn();
     }
+    this.last = { commits: this.storage.commits, at: this.clock.now() };
     this.shrink();
     this.isRunning = false;
   }

@@ -16,6 +16,7 @@ type Values = Record<string, SQLInputValue>;
 
 /** The database, and the writes that are waiting for it. Those of one turn are committed together. */
 export class Storage {
+  commits = 0;
   private isFailing = false;
   private writes: Write[] = [];
   private scheduled: Promise<void> | undefined;
@@ -72,6 +73,7 @@ export class Storage {
       return;
     }
     this.writes = [];
+    this.commits++;
     if (this.isFailing) this.listener.onRecovery();
     this.isFailing = false;
     for (const [at, { onCommitted }] of writes.entries()) onCommitted?.(results[at]);

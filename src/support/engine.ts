@@ -3,8 +3,9 @@ import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 
 const COLLECT_EVERY_BYTES = 8 * 2 ** 20;
+const SHRINKING = { type: 'major', execution: 'sync', flavor: 'last-resort' } as const;
 
-type Collector = (options?: { type: 'minor' }) => void;
+type Collector = (options?: { type: 'minor' } | typeof SHRINKING) => void;
 
 let collect: Collector | undefined;
 let uncollectedBytes = 0;
@@ -21,9 +22,12 @@ export function tuneEngine(): void {
   collect = runInNewContext('gc');
 }
 
-/** A major collection of this thread's heap, if the engine has been tuned. */
-export function collectGarbage(): void {
-  (collect ?? (globalThis.gc as Collector | undefined))?.();
+/**
+ * A major collection of this thread's heap, if the engine has been tuned.
+ * @param shrinks also gives back the heap's spare room and its compiled code, which only pays while there is no work
+ */
+export function collectGarbage(shrinks = false): void {
+  (collect ?? (globalThis.gc as Collector | undefined))?.(shrinks ? SHRINKING : undefined);
 }
 
 /** Frees request bodies and journal pages by minor collections. They would otherwise pile up until a major one. */

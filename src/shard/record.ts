@@ -1,44 +1,29 @@
 import type { Context } from '../detect/context.ts';
 import { bearsOnWaits } from '../detect/deadlock/essentials.ts';
-import { areInOneTrace, compareEvents, type Event } from '../detect/event.ts';
+import { compareEvents, type Event, isEnding, NO_DIGEST } from '../detect/event.ts';
+import { Outline } from '../detect/outline.ts';
 import { NEVER } from '../detect/roster.ts';
 import { Workflow } from '../detect/workflow.ts';
-import { hashText, mix, SECOND_SEED } from '../support/hash.ts';
 import type { Recent } from '../support/recent.ts';
+import { isSame, isTraced, remember } from './duplicates.ts';
 import { Extent, type Particulars } from './journal/page.ts';
 import { PackedEvents } from './packed-events.ts';
 
 /** A workflow with more events than this stays awake. */
 const MAX_HISTORY = 128;
 /** One that keeps being woken stays awake, since each waking replays it. It may sleep again as it ends. */
-const MAX_WAKINGS = { active: 2, ended: 4 };
+const MAX_WAKINGS = { active: 8, ended: 10 };
 const RECORD_BYTES = 400;
-const HISTORY_BYTES = 100;
+/** For each event, beside what its detectors hold, and where there are none. */
+const EVENT_BYTES = { awake: 100, unpacked: 240 };
 
-const isTraced = (event: Event): boolean => (event.span0 | event.span1) !== 0;
-
-/** One span may give an event of each type, and one for each of its span events. */
-const isSame = (a: Event, b: Event): boolean =>
-  a.span1 === b.span1 &&
-  a.span0 === b.span0 &&
-  a.type === b.type &&
-  a.sequence === b.sequence &&
-  areInOneTrace(a, b);
-
-function hashOf(event: Event, seed: number): number {
-  const trace = mix(mix(mix(mix(seed, event.trace0), event.trace1), event.trace2), event.trace3);
-  return mix(mix(mix(trace, event.span0), event.span1), event.sequence);
-}
-
-function remember(seen: Recent, event: Event): boolean {
-  const type = hashText(event.type);
-  return seen.add(hashOf(event, type), hashOf(event, type ^ SECOND_SEED));
-}
+/** Steps are not saved with waits, since the news between two of them could be lost. */
+const asJoining = (send: Event): Event => ({ ...send, type: 'register', target: '', digest: NO_DIGEST });
 
 /**
  * All that a shard holds of one workflow. Most workflows are short and healthy, and are kept only in
- * case a late span makes something of them. Such a one is put to sleep: its detectors are thrown away
- * and its events packed, to be replayed if it is ever needed again.
+ * case a late span makes something of them. Such a one sleeps: it has no detectors, and its events are
+ * packed, to be replayed if it is ever needed. An outline lets it take plain events without waking.
  */
 export class WorkflowRecord implements Particulars {
   readonly id: string;
@@ -62,13 +47,14 @@ export class WorkflowRecord implements Particulars {
   unsaved: Event[] | 'all' | undefined;
   /** Undefined while it sleeps. */
   awake: Workflow | undefined;
-  /** Every event so far, until there are too many. */
+  /** Its events, less those that are packed, until there are too many. */
   private history: Event[] | undefined = [];
-  /** What stands in for the detectors while it sleeps. */
   private packed: PackedEvents | undefined;
-  private packedAgents = 0;
-  private packedWaits = 0;
-  private packedMayStall = false;
+  private outline: Outline | undefined = new Outline();
+  // What was so when it last had detectors or an outline.
+  private knownAgents = 0;
+  private knownWaits = 0;
+  private knownMayStall = false;
   private isSilenceNoted = false;
   private wakings = 0;
   private distrustedAt: number | undefined;
@@ -79,16 +65,15 @@ export class WorkflowRecord implements Particulars {
     this.id = id;
     this.floor = this.lastEventTime = floor;
     this.context = context;
-    this.awake = new Workflow(id, settledUpTo, context);
   }
 
   get agentCount(): number {
-    return this.awake?.agentCount ?? this.packedAgents;
+    return (this.awake ?? this.outline)?.agentCount ?? this.knownAgents;
   }
 
   /** It has yet to be looked at for a stall. */
   get mayStall(): boolean {
-    return !this.isSilenceNoted && (this.awake?.mayStall ?? this.packedMayStall);
+    return !this.isSilenceNoted && ((this.awake ?? this.outline)?.mayStall ?? this.knownMayStall);
   }
 
   /** Call while it has been silent for long enough. A sleeping one is woken once at most. */
@@ -99,7 +84,7 @@ export class WorkflowRecord implements Particulars {
   }
 
   openWaitCount(now: number): number {
-    return this.awake?.openWaitCount(now) ?? this.packedWaits;
+    return (this.awake ?? this.outline)?.openWaitCount(now) ?? this.knownWaits;
   }
 
   /**
@@ -108,24 +93,17 @@ export class WorkflowRecord implements Particulars {
    */
   apply(event: Event, seen: Recent): boolean {
     if (event.time <= this.cutAt && !bearsOnWaits(event.type)) return false;
-    const workflow = this.awake ?? this.wake();
-    const { history } = this;
-    if (history === undefined) {
-      if (isTraced(event) && !remember(seen, event)) return false;
-    } else {
-      // Most events are the latest so far, which a repeat cannot be.
-      const mayBeRepeat = event.time <= this.lastEventTime && isTraced(event);
-      if (mayBeRepeat) for (const earlier of history) if (isSame(earlier, event)) return false;
-      if (history.push(event) > MAX_HISTORY) {
-        for (const earlier of history) if (isTraced(earlier)) remember(seen, earlier);
-        this.history = undefined;
-      }
+    if (this.takeAsleep(event)) this.lastArrival = event.arrivedAt;
+    else {
+      const workflow = this.awake ?? this.wake();
+      if (!this.noteIfNew(event, seen)) return false;
+      const { toolWaitMarks } = workflow;
+      if (workflow.apply(event)) this.lastArrival = event.arrivedAt;
+      if (workflow.toolWaitMarks !== toolWaitMarks) this.unsaved = 'all';
     }
     this.isSilenceNoted = false;
     if (event.time > this.lastEventTime) this.lastEventTime = event.time;
-    const { toolWaitMarks } = workflow;
-    if (workflow.apply(event)) this.lastArrival = event.arrivedAt;
-    if (this.saved === Extent.Whole || workflow.toolWaitMarks !== toolWaitMarks) this.unsaved = 'all';
+    if (this.saved === Extent.Whole) this.unsaved = 'all';
     else if (this.unsaved !== 'all') this.noteUnsaved(event);
     return true;
   }
@@ -133,45 +111,53 @@ export class WorkflowRecord implements Particulars {
   /** A sleeping one is told when it wakes. */
   distrust(now: number): void {
     this.distrustedAt = now;
+    this.dropOutline(now);
     this.awake?.distrust(now);
     if (this.awake && this.saved) this.unsaved = 'all';
   }
 
   essentials(): Event[] {
-    return (this.awake ?? this.replay(this.unpack())).essentials();
+    const { outline, history = [] } = this;
+    if (outline === undefined || this.packed) return (this.awake ?? this.replay(this.unpack())).essentials();
+    // Saving these few as they are spares a replay. Once all have finished, no wait from before counts.
+    if (outline.isOver) return history.filter(isEnding);
+    return history.map((event) => (event.type === 'send' ? asJoining(event) : event));
   }
 
   /** Those from which a replay brings it back, as nearly as it can be. */
   allEvents(): Event[] {
-    if (this.distrustedAt === undefined && (this.history || this.packed))
-      return this.history ?? this.unpack();
+    if (this.distrustedAt === undefined && this.history) return this.unpack();
     return [...new Set((this.awake ?? this.replay(this.unpack())).remains())].sort(compareEvents);
   }
 
   takeStock(): void {
-    const { awake, packed, history } = this;
-    if (awake) this.isActive = !awake.isOver;
+    const { awake, outline, packed, history } = this;
+    const state = awake ?? outline;
+    if (state) this.isActive = !state.isOver;
     if (awake && awake.timeline.settledUpTo !== this.settledUpTo) {
       this.settledUpTo = awake.timeline.settledUpTo;
       this.unsaved = 'all';
     }
-    const parts = awake ? awake.bytes + (history?.length ?? 0) * HISTORY_BYTES : (packed?.bytes ?? 0);
-    this.bytes = RECORD_BYTES + parts;
+    const unpacked = (history?.length ?? 0) * (awake ? EVENT_BYTES.awake : EVENT_BYTES.unpacked);
+    this.bytes = RECORD_BYTES + (state?.bytes ?? 0) + unpacked + (packed?.bytes ?? 0);
   }
 
-  /** Does nothing unless a replay of its events would bring it back just as it is. */
+  /** Packs its events and lets its detectors go, if a replay would bring it back just as it is. */
   sleep(now: number): void {
     const { awake, history } = this;
-    if (!awake || !history || awake.hasFindings || this.distrustedAt !== undefined) return;
-    if (this.wakings >= (this.isActive ? MAX_WAKINGS.active : MAX_WAKINGS.ended)) return;
-    this.packed = new PackedEvents(history, this.isActive ? 'active' : 'ended');
-    this.packedAgents = awake.agentCount;
-    this.packedMayStall = awake.mayStall;
-    this.packedWaits = this.isActive ? awake.openWaitCount(now) : 0;
-    this.awake = this.history = undefined;
+    if (!history?.length) return;
+    if (awake) {
+      if (awake.hasFindings || this.distrustedAt !== undefined) return;
+      if (this.wakings >= (this.isActive ? MAX_WAKINGS.active : MAX_WAKINGS.ended)) return;
+      this.noteState(now);
+      this.awake = undefined;
+      if (this.isActive) this.outline = this.outlineOf(history);
+    } else if (!this.isActive) this.dropOutline(now);
+    this.packed = new PackedEvents(history, this.isActive ? 'active' : 'ended', this.packed);
+    this.history = [];
   }
 
-  /** Moves it out of a slab that little else is left in. */
+  /** Moves it out of slabs that little else is left in. */
   compact(): void {
     const { packed } = this;
     if (!this.isActive || !packed?.isStranded) return;
@@ -181,20 +167,61 @@ export class WorkflowRecord implements Particulars {
 
   wake(): Workflow {
     if (this.awake) return this.awake;
-    this.history = this.unpack();
+    const history = this.unpack();
     this.release();
+    this.history = history;
     this.wakings++;
-    this.awake = this.replay(this.history);
+    this.awake = this.replay(history);
     return this.awake;
   }
 
   release(): void {
     this.packed?.release();
-    this.packed = this.awake = undefined;
+    this.packed = this.awake = this.outline = this.history = undefined;
+  }
+
+  /** An event that is later than all the others cannot be a repeat. */
+  private takeAsleep(event: Event): boolean {
+    const { outline, history, packed } = this;
+    if (!outline || !history || history.length + (packed?.count ?? 0) === MAX_HISTORY) return false;
+    if (!outline.take(event, this.context.settings.minRepeats)) return false;
+    history.push(event);
+    return true;
+  }
+
+  private noteIfNew(event: Event, seen: Recent): boolean {
+    const { history } = this;
+    if (history === undefined) return !isTraced(event) || remember(seen, event);
+    const mayBeRepeat = event.time <= this.lastEventTime && isTraced(event);
+    if (mayBeRepeat) for (const earlier of history) if (isSame(earlier, event)) return false;
+    if (history.push(event) <= MAX_HISTORY) return true;
+    for (const earlier of history) if (isTraced(earlier)) remember(seen, earlier);
+    this.history = undefined;
+    return true;
+  }
+
+  private outlineOf(events: readonly Event[]): Outline | undefined {
+    const outline = new Outline();
+    const { minRepeats } = this.context.settings;
+    return events.toSorted(compareEvents).every((event) => outline.take(event, minRepeats))
+      ? outline
+      : undefined;
+  }
+
+  private dropOutline(now: number): void {
+    if (this.outline) this.noteState(now);
+    this.outline = undefined;
+  }
+
+  private noteState(now: number): void {
+    this.knownAgents = this.agentCount;
+    this.knownMayStall = (this.awake ?? this.outline)?.mayStall === true;
+    this.knownWaits = this.isActive ? this.openWaitCount(now) : 0;
   }
 
   private unpack(): Event[] {
-    return this.packed?.unpack() ?? [];
+    const { packed, history = [] } = this;
+    return packed ? packed.unpack().concat(history) : history;
   }
 
   private replay(events: readonly Event[]): Workflow {

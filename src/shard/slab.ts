@@ -83,10 +83,10 @@ export class Slab {
     }
   }
 
-  read(first: number, end: number): Event[] {
+  /** @param events is added to */
+  read(first: number, end: number, events: Event[] = []): Event[] {
     const double = (record: number, at: number): number => this.doubles[record * DOUBLES + at] as number;
     const word = (record: number, at: number): number => this.words[record * WORDS + 4 + at] as number;
-    const events: Event[] = [];
     for (let next = first, origin = first; next < end;) {
       const record = next++;
       const names = word(record, 2);

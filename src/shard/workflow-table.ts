@@ -228,7 +228,7 @@ export class WorkflowTable {
   }
 
   private putToSleep(record: WorkflowRecord, now: number): void {
-    if (!record.awake || this.watched.has(record)) return;
+    if (this.watched.has(record)) return;
     record.sleep(now);
     this.account(record);
   }

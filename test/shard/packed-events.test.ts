@@ -37,6 +37,8 @@ test('workflows that are packed side by side each unpack as they were', async ()
   const property = fc.property(workflows, (all) => {
     const packed = all.map((events) => new PackedEvents(events, 'ended'));
     expect(packed.map((each) => each.unpack())).toEqual(all);
+    const stretches = all.reduce((earlier, events) => new PackedEvents(events, 'active', earlier), undefined);
+    expect(stretches?.unpack() ?? []).toEqual(all.flat());
   });
   await fc.assert(property, { ...SEEDED, numRuns: 30 });
 });

@@ -3,6 +3,7 @@ import { areTied, compareEvents, type Event, extraBytesOf } from '../event.ts';
 import type { Episode } from './episode.ts';
 import { LoopCases } from './loop-cases.ts';
 import { NameHints, nameAgents } from './naming.ts';
+import { RepeatScreen } from './repeat-screen.ts';
 import { createLoopState, type LoopState, replay } from './replay.ts';
 import { createRing } from './ring.ts';
 
@@ -27,9 +28,7 @@ export class Timeline {
   private state: LoopState | undefined;
   private replayed = 0;
   private isSorted = true;
-  /** One bit stands for each digest seen, so `repeats` may be too high and is never too low. */
-  private digestBits = 0;
-  private repeats = 0;
+  private readonly sends = new RepeatScreen();
   private handoffs = 0;
   /** Steps of these kinds may repeat in other words, which their digests do not show. */
   private readonly steps = { calls: 0, others: 0 };
@@ -100,16 +99,12 @@ export class Timeline {
     events.push(event);
 
     if (event.type === 'step') this.steps[event.step?.kind === 'tool' ? 'calls' : 'others']++;
-    else if (event.type === 'send' && !Number.isNaN(event.digest)) {
-      const bit = 1 << event.digest;
-      if (this.digestBits & bit) this.repeats++;
-      this.digestBits |= bit;
-    }
+    else if (event.type === 'send') this.sends.add(event.digest);
     if (event.type === 'handoff' || event.link?.role === 'agent') this.handoffs++;
     if (event.link || event.step) this.extraBytes += extraBytesOf(event);
     this.hints.take(event);
     // Most workflows repeat too little to hold a loop, and are never replayed.
-    const repeats = Math.max(this.repeats, this.steps.calls - 1, this.steps.others - 1);
+    const repeats = Math.max(this.sends.repeats, this.steps.calls - 1, this.steps.others - 1);
     this.needsReview =
       repeats >= this.context.settings.minRepeats || this.handoffs > 1 || events.length > TRIM_FROM;
   }

@@ -11,7 +11,7 @@ import { batchesOf, COHORT, WORKLOADS } from './workloads.ts';
 
 const STARTS = 9;
 const IDLE_SECONDS = { settling: 10, measured: 20 };
-const LIVE = { first: 50_000, last: 100_000 };
+const LIVE = { first: 50_000, last: 150_000 };
 /** Four registrations, and a lap of waits, sends and releases up to its last wait. */
 const LIVE_EVENTS = 14;
 const PROBES = 500;
@@ -46,7 +46,7 @@ async function liveWorkflows(row: Row): Promise<void> {
   const acts = actsOf('healthy').slice(0, LIVE_EVENTS);
   const spans = Array.from({ length: COHORT }, (_, at) => eventSpans(`run-${SERIAL}-${at}`, acts)).flat();
   const template = templateOf(spans, 'protobuf');
-  const server = await startServer('sidecar');
+  const server = await startServer('roomy');
   const sender = TRANSPORTS.protobuf.connect(server.addresses);
   let copies = 0;
   const residentAt = async (workflows: number): Promise<number> => {

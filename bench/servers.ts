@@ -22,6 +22,7 @@ const collectorWith = (...configs: string[]): string[] => [
 const SERVERS = {
   sidecar: sidecarWith('configs/sidecar.yaml'),
   forwarding: sidecarWith('configs/forwarding.yaml'),
+  roomy: sidecarWith('configs/roomy.yaml'),
   graceless: sidecarWith('configs/graceless.yaml'),
   cancelling: sidecarWith('clients/sidecar.yaml'),
   stock: [process.execPath, inProject('bench/stock-receiver.ts')],

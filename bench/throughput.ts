@@ -11,6 +11,7 @@ const TURN_SECONDS = 0.25;
 const WARM_UP_SECONDS = 12;
 /** Each of its workflows must be kept for `grace`, so memory bounds a storm long before CPU does. */
 const STORM_SPANS_PER_SECOND = 40_000;
+const LIVE_BY_DEFAULT = 40_000;
 export const PEERS = ['stateful', 'discarding', 'stock'] as const;
 
 export interface Case {
@@ -64,7 +65,10 @@ async function measure(
   const transport = TRANSPORTS[name];
   const templates = batchesOf(spans, batch).map((some) => templateOf(some, transport.encoding));
   const backend = forward ? await startServer('discarding') : undefined;
-  const names: ServerName[] = [forward ? 'forwarding' : 'sidecar', ...(name === 'rest' ? [] : peers)];
+  const names: ServerName[] = [
+    forward ? 'forwarding' : live > LIVE_BY_DEFAULT ? 'roomy' : 'sidecar',
+    ...(name === 'rest' ? [] : peers),
+  ];
   const contenders: Contender[] = [];
   for (const each of names) {
     const server = await startServer(each, `http://${backend?.addresses.http}`);

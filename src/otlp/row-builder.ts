@@ -22,6 +22,8 @@ export const MAX_SCAN_BYTES = 48 * 2 ** 20;
 const MAX_CELLS = MAX_SCAN_BYTES / Int32Array.BYTES_PER_ELEMENT;
 /** A row with more attributes than this most likely repeats some. */
 const CROWDED_ROW_CELLS = HEADER_CELLS + 64 * ATTRIBUTE_CELLS;
+/** Of an attribute that is read straight through: eight bytes of tags and lengths. */
+const SHORTEST_BYTES = 8;
 const NO_REQUEST = new WireReader(new Uint8Array());
 
 /** The part of a scanner that writes rows, and picks out the attributes that go in them. */
@@ -57,30 +59,43 @@ export class RowBuilder {
     }
   }
 
-  /** The layout of nearly every attribute, read straight through: a short key, then a string. */
-  protected attribute(row: number, end: number): void {
-    const { view, at } = this.reader;
-    const length = end - at;
-    if (length >= 6 && length < 0x80 && view.getUint8(at) === KEY_TAG) {
-      const keyEnd = at + 2 + view.getUint8(at + 1);
+  /**
+   * Takes attributes for as long as they follow one another under this tag. Nearly all are short, and a key and then
+   * one value, which is read straight through. That saves the reader's checks, and its stores for each field.
+   */
+  protected shortAttributes(row: number, tag: number, messageEnd: number): void {
+    const { reader } = this;
+    const { view } = reader;
+    let { at } = reader;
+    let flags = 0;
+    while (messageEnd - at >= SHORTEST_BYTES) {
+      // The tag, the length, and the key's tag and length.
+      const head = view.getInt32(at, true);
+      if ((head & 0x80ff80ff) !== (tag | (KEY_TAG << 16))) break;
+      const end = at + 2 + ((head >> 8) & 0x7f);
+      const keyEnd = at + 4 + (head >>> 24);
       const textLength = end - keyEnd - 4;
-      const header = VALUE_TAG | ((textLength + 2) << 8) | (STRING_TAG << 16) | (textLength << 24);
-      if (textLength >= 0 && view.getInt32(keyEnd, true) === header) {
-        this.reader.at = end;
-        const key = this.keys.find(view, at + 2, keyEnd);
-        if (key === undefined) return;
-        this.addFlags(row, key.flags);
+      if (end > messageEnd || textLength < 0) break;
+      const valueHead = view.getInt32(keyEnd, true);
+      if ((valueHead & 0xffff) !== (VALUE_TAG | ((textLength + 2) << 8))) break;
+      const key = this.keys.find(view, at + 4, keyEnd);
+      if (key !== undefined) {
+        if (valueHead >>> 16 !== (STRING_TAG | (textLength << 8))) break;
+        flags |= key.flags;
         const cell = this.reserve(ATTRIBUTE_CELLS);
-        this.cells[cell] = key.id | ValueType.String;
-        this.cells[cell + 1] = keyEnd + 4;
-        this.cells[cell + 2] = end;
-        return;
+        const { cells } = this;
+        cells[cell] = key.id | ValueType.String;
+        cells[cell + 1] = keyEnd + 4;
+        cells[cell + 2] = end;
       }
+      at = end;
     }
-    this.anyAttribute(row, end);
+    reader.at = at;
+    this.addFlags(row, flags);
   }
 
-  private anyAttribute(row: number, end: number): void {
+  /** Takes one in any layout. */
+  protected attribute(row: number, end: number): void {
     const { reader } = this;
     let keyStart = 0;
     let keyEnd = 0;

@@ -28,6 +28,7 @@ const SPAN_EVENT = layoutOf({ 1: FIXED64, 2: D, 3: D, 4: VARINT });
 const STATUS = layoutOf({ 2: D, 3: VARINT });
 const LOG_RECORD = layoutOf({ 1: FIXED64, 5: D, 6: D, 9: D, 10: D, 11: FIXED64, 12: D });
 
+const SPAN_ATTRIBUTE_TAG = (9 << 3) | DELIMITED;
 const RETIRED_SCOPE_SPANS = 1000;
 const STATUS_ERROR = 2;
 const TRACE_ID_BYTES = 16;
@@ -114,7 +115,10 @@ export class Scanner extends RowBuilder {
     let firstEvent = 0;
     this.spans++;
     while (reader.at < end) {
+      if (reader.view.getUint8(reader.at) === SPAN_ATTRIBUTE_TAG)
+        this.shortAttributes(row, SPAN_ATTRIBUTE_TAG, end);
       const fieldAt = reader.at;
+      if (fieldAt === end) break;
       const field = reader.next(end, SPAN);
       if (field === 9) this.attribute(row, reader.enter());
       else if (field === 1) this.cells[row + Column.TraceId] = this.id(TRACE_ID_BYTES);

@@ -7,7 +7,7 @@ import type { SpanCursor } from '../otlp/span-cursor.ts';
 import { shardOf } from '../shard/placement.ts';
 import type { EarlyEnd, RestoredTrace } from '../shard/protocol.ts';
 import { RETRY_HORIZON_MS } from '../shard/workflow-table.ts';
-import { hexOfWords, mix, SECOND_SEED } from '../support/hash.ts';
+import { hexOfWords, joinHashes, mix, SECOND_SEED } from '../support/hash.ts';
 import { Recent } from '../support/recent.ts';
 
 /** The alias of a trace that is a workflow by itself. */
@@ -29,6 +29,8 @@ export interface RouterOptions {
 export class Routes {
   readonly workflows: string[] = [];
   readonly indexes = new Map<string, number>();
+  /** By their hashes. */
+  readonly traceIds = new Map<number, string>();
   /** The shard of each of `workflows`. */
   readonly shards: number[] = [];
   readonly earlyEnds: EarlyEnd[] = [];
@@ -119,7 +121,8 @@ export class Router {
       this.earlyRoots.set(high, low, span.endTime);
       return;
     }
-    const { traceId } = span;
+    // Writing an id out in hexadecimal is a native call, and a new string for the Map to hash.
+    const traceId = routes.traceIds.getOrInsertComputed(joinHashes(high, low), () => span.traceId);
     if (alias === undefined) {
       this.aliases.set(high, low, ITSELF);
       const time = this.earlyRoots.get(high, low);

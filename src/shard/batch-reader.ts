@@ -32,7 +32,8 @@ export class BatchReader implements EventSink {
   readonly waitTools: EventSink['waitTools'];
   private readonly span: SpanCursor;
   private readonly batch: SpanBatch;
-  private readonly apply: (workflow: string, event: Event) => void;
+  /** Takes an index into the batch's workflows. */
+  private readonly apply: (workflow: number, event: Event) => void;
   private source = UNKNOWN_SOURCE;
   private sourceRow = -1;
   /** The resource whose explicit events have been noted, which is done once for all its spans. */
@@ -79,7 +80,7 @@ export class BatchReader implements EventSink {
   }
 
   emit(event: Event): void {
-    this.apply(this.batch.workflows[this.span.get(Column.Workflow)] as string, event);
+    this.apply(this.span.get(Column.Workflow), event);
   }
 
   endRun(name: string): void {

@@ -11,6 +11,7 @@ import { Scribe } from './journal/scribe.ts';
 import { Legacies } from './legacies.ts';
 import { ProcessTable } from './process-table.ts';
 import type { Command, Message, Reply, ShardSettings, ShardSetup, SpanBatch, Timing } from './protocol.ts';
+import type { WorkflowRecord } from './record.ts';
 import { WorkflowTable } from './workflow-table.ts';
 
 /** How long findings wait while senders work off a backlog, in multiples of `grace`. */
@@ -167,21 +168,28 @@ export class Shard implements Context {
   }
 
   private readSpans(batch: SpanBatch, reply: Reply): void {
-    const reader = new BatchReader(batch, this.settings.waitTools, this.apply);
+    // Each is looked up once. An id that has come from another thread must be compared letter by letter.
+    const records = Array.from<WorkflowRecord | undefined>({ length: batch.workflows.length });
+    const reader = new BatchReader(batch, this.settings.waitTools, (index, event) => {
+      records[index] = this.apply(batch.workflows[index] as string, event, records[index]);
+    });
     reader.read(this.index);
     reply.rejections = reader.rejections;
     reply.tallies = reader.tallies;
   }
 
-  private readonly apply = (workflow: string, event: Event): void => {
-    if (this.timing.onlyKnown && !this.workflows.records.has(workflow)) {
+  private apply(workflow: string, event: Event, known?: WorkflowRecord): WorkflowRecord | undefined {
+    const { workflows } = this;
+    if (this.timing.onlyKnown && !workflows.records.has(workflow)) {
       this.reply.hasTurnedAway = true;
-      return;
+      return undefined;
     }
     event.arrivedAt = this.now;
-    const isNew = this.workflows.apply(workflow, event);
+    const record = known ?? workflows.recordFor(workflow, event);
+    const isNew = record !== undefined && workflows.apply(record, event);
     this.counters.add(isNew ? FIRST_EVENT_COUNTER + numberOf(event.type) : Counter.duplicates);
-  };
+    return record;
+  }
 
   /** Says whether it has done all that was due. */
   private tick(): boolean {

@@ -78,10 +78,14 @@ export class WorkflowTable {
     this.seen = recent('seen_spans');
   }
 
-  /** False if the event is a repeat, or belongs to a run that has ended and been forgotten. */
-  apply(id: string, event: Event): boolean {
-    const record = this.records.get(id) ?? this.open(id, event);
-    if (record === undefined || event.time <= record.floor) return false;
+  /** Undefined if the event belongs to a run that has ended and been forgotten. */
+  recordFor(id: string, event: Event): WorkflowRecord | undefined {
+    return this.records.get(id) ?? this.open(id, event);
+  }
+
+  /** False if the event is a repeat, or is from an earlier run. */
+  apply(record: WorkflowRecord, event: Event): boolean {
+    if (event.time <= record.floor) return false;
     this.stretch.events++;
     this.touch(record);
     return record.apply(event, this.seen);

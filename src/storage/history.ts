@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { DetectionType, Severity } from '../detect/finding.ts';
 import type { Detection } from '../detections/detection.ts';
 import type { Clock } from '../support/clock.ts';
@@ -115,6 +116,8 @@ export class History {
         = (:group_id, :status, :severity, :worth, :changed_at, :tokens, :body)`,
       { ...counted, id, workflow_id, worth, changed_at, body: JSON.stringify(detection) },
     );
+    // Most changes are one more lap or attempt, which counts for nothing below.
+    if (before && isDeepStrictEqual({ ...before }, counted)) return;
     this.tally(counted, 1);
     this.groups.join(detection, counted);
     if (before === undefined) return;

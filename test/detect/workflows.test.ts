@@ -135,3 +135,17 @@ describe('under load', () => {
     expect(pipeline.verdicts).toEqual(['confirmed deadlock:a:b', 'confirmed livelock:reviewer:writer']);
   });
 });
+
+test('a live workflow of four agents takes under 2 KB, however its events are spread over requests', () => {
+  const pipeline = new Pipeline();
+  const lap = [...'abcd'].flatMap((agent, at) => {
+    const next = 'bcda'[at];
+    return [`${next} wait_for ${agent}`, `${agent} send ${next} draft${at}`, `${next} release ${agent}`];
+  });
+  const runs = Array.from({ length: 5000 }, (_, at) => script(lap, { workflow: `w${at}` }));
+  for (let at = 0; at < lap.length; at += 3) pipeline.send(runs.flatMap((spans) => spans.slice(at, at + 3)));
+  // Others' events are what puts them to sleep.
+  for (const name of 'xy') pipeline.send(script(Array(2048).fill('z progress'), { workflow: name }));
+  expect(pipeline.counters.get(Counter.activeWorkflows)).toBe(5002);
+  expect(pipeline.counters.get(Counter.workflowBytes) / 5000).toBeLessThan(2048);
+});

@@ -11,6 +11,10 @@ const python = (content, id) => ({
 const ask = { role: 'user', content: 'Why?' };
 
 test.each([
+  [
+    'ids far apart in long prose',
+    ...['call_abcdef1', 'call_ghijkl2'].map((id) => `${'So it goes. '.repeat(40)}${id} `.repeat(3)),
+  ],
   ['attempt counters', 'Failed (attempt 2 of 5).', 'Failed (attempt 3 of 5).'],
   ['times and durations', 'At 2027-01-04T10:00:01Z, took 31 ms', 'At 2027-01-04T10:00:09.120Z, took 1204 ms'],
   [

@@ -20,8 +20,8 @@ export function eventsIn(requests, sorter = createSorter()) {
       end: scan.rows.length,
       workflows: routes.workflows,
     };
-    const reader = new BatchReader(batch, waitTools, (workflow, event) =>
-      events.push({ ...event, workflow }),
+    const reader = new BatchReader(batch, waitTools, (index, event) =>
+      events.push({ ...event, workflow: routes.workflows[index] }),
     );
     reader.read(0);
     rejections.push(...(reader.rejections?.keys() ?? []));

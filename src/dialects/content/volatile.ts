@@ -30,6 +30,11 @@ const INCIDENTALS = new RegExp(
   [LABELLED_ID, NUMBERED_ID, SCRATCH, ATTEMPT, TIMESTAMP, TIMING, ID, RERUN, EPOCH, DURATION].join('|'),
   'gi',
 );
+/** Every incidental has one of these, and lies within this many characters of its first and last. */
+const CLUES = /\d|tmp|-[a-f]{4}-/gi;
+const CLUE_REACH = { before: 64, after: 136 };
+/** After a clue, so many characters are taken in unseen. */
+const STRIDE = 32;
 const A_TIME = new RegExp(`^(?:${TIMESTAMP})$`);
 /** The id that follows such words names a piece of work that has been done. */
 const WORK_DONE =
@@ -69,18 +74,36 @@ export function withoutVolatile(text: string, role: Role): string {
   return masked === '\0' ? text : masked;
 }
 
+/** The stretches in which an incidental may lie. Prose has few, and searching the rest would be most of the work. */
+function* stretchesOf(text: string): Generator<[start: number, end: number]> {
+  let stretch: [number, number] | undefined;
+  for (CLUES.lastIndex = 0; CLUES.test(text); CLUES.lastIndex += STRIDE) {
+    const [start, end] = [CLUES.lastIndex - CLUE_REACH.before, CLUES.lastIndex + STRIDE + CLUE_REACH.after];
+    if (stretch && start <= stretch[1]) stretch[1] = end;
+    else {
+      if (stretch) yield stretch;
+      stretch = [Math.max(start, 0), end];
+    }
+  }
+  if (stretch) yield stretch;
+}
+
 /** `replace` with a function would first list every match, which for a log of times is 30 times the text's size. */
 function withoutIncidentals(text: string): string {
   const pieces: string[] = [];
   let masked = '';
   let from = 0;
-  INCIDENTALS.lastIndex = 0;
-  for (let match = INCIDENTALS.exec(text); match !== null; match = INCIDENTALS.exec(text)) {
-    const at = match.index;
-    if (/^[\w-]{8,}$/.test(match[0]) && WORK_DONE.test(text.slice(Math.max(0, at - WORK_DONE_REACH), at)))
-      continue;
-    if (pieces.push(text.slice(from, at)) === MAX_LOOSE_PIECES) masked += `${pieces.splice(0).join('\0')}\0`;
-    from = INCIDENTALS.lastIndex;
+  for (const [start, end] of stretchesOf(text)) {
+    const head = text.slice(0, end);
+    INCIDENTALS.lastIndex = start;
+    for (let match = INCIDENTALS.exec(head); match !== null; match = INCIDENTALS.exec(head)) {
+      const at = match.index;
+      if (/^[\w-]{8,}$/.test(match[0]) && WORK_DONE.test(text.slice(Math.max(0, at - WORK_DONE_REACH), at)))
+        continue;
+      if (pieces.push(text.slice(from, at)) === MAX_LOOSE_PIECES)
+        masked += `${pieces.splice(0).join('\0')}\0`;
+      from = INCIDENTALS.lastIndex;
+    }
   }
   pieces.push(text.slice(from));
   return masked + pieces.join('\0');

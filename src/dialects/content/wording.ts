@@ -27,6 +27,11 @@ const KINDS = new Map([
   ...entries(SMALL_TALK, Kind.SmallTalk),
 ]);
 
+/** Most words are not among them, which this tells without a call into the Map. */
+const MAY_HAVE_KIND = new Uint8Array(1 << 13);
+const screenOf = (hash: number): number => (hash >>> 1) & (MAY_HAVE_KIND.length - 1);
+for (const word of KINDS.keys()) MAY_HAVE_KIND[screenOf(word)] = 1;
+
 const isDigit = (code: number): boolean => code >= 0x30 && code <= 0x39;
 const isLetter = (code: number): boolean =>
   code < 0x80 ? ((code | 0x20) - 0x61) >>> 0 < 26 : code >= 0xc0 && (code < 0x2000 || code >= 0x2c00);
@@ -68,7 +73,7 @@ function read(whole: string): Wording {
       at++;
       continue;
     }
-    const kind = isFigure ? undefined : KINDS.get(hash & WORD_MASK);
+    const kind = isFigure || !MAY_HAVE_KIND[screenOf(hash)] ? undefined : KINDS.get(hash & WORD_MASK);
     if (kind === Kind.Function) frame = step(frame, hash);
     else scratch[count++] = (mix(0, isFigure ? hash : stem) & WORD_MASK) | isFigure;
     courtesies += +(kind === Kind.Courtesy);
@@ -97,5 +102,6 @@ function deduplicate(count: number): { words: number[]; size: number; figures: n
     if (size++ < MAX_WORDS) words.push(word);
     if (word & 1) figures = mix(figures, word);
   }
-  return { words, size, figures };
+  // An array that has been pushed to has room to spare, and this one is kept.
+  return { words: words.slice(), size, figures };
 }

@@ -7,7 +7,6 @@ import type { DetectionStore } from '../detections/store.ts';
 import type { ResolverChain } from '../resolve/chain.ts';
 import type { Resolvers } from '../resolve/resolvers.ts';
 import { ApiError, parseOrRefuse } from './errors.ts';
-import { isDismissible } from './prospect-routes.ts';
 import { detectionOrRefuse } from './query-routes.ts';
 import { shown } from './shown-detection.ts';
 
@@ -40,10 +39,11 @@ export function addActionRoutes(
   });
 
   app.post<{ Params: { id: string } }>('/v1/detections/:id/dismiss', ({ params: { id } }, reply) => {
-    if (!isDismissible(store, detectionOrRefuse(store, id)))
+    const { status } = detectionOrRefuse(store, id);
+    if (status !== 'confirmed')
       return reply
         .code(CONFLICT)
-        .send({ error: 'only a confirmed detection whose workflow has been forgotten is dismissed' });
+        .send({ error: `the detection is ${status}, and only a confirmed one is dismissed` });
     ledger.take({ id, status: 'resolved', reason: 'dismissed' });
     return shown(detectionOrRefuse(store, id), links);
   });

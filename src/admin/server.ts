@@ -13,13 +13,14 @@ import { addGraphRoutes } from './graph-routes.ts';
 import { addJsonBodies } from './json-body.ts';
 import { addOverviewRoutes, type OverviewRouteOptions } from './overview-routes.ts';
 import { addPageRoutes } from './page-routes.ts';
-import { addProspectRoutes } from './prospect-routes.ts';
+import { addProspectRoutes, type ProspectRouteOptions } from './prospect-routes.ts';
 import { addQueryRoutes, type QueryRouteOptions } from './query-routes.ts';
 
 export interface AdminOptions
   extends EventRouteOptions,
     QueryRouteOptions,
     OverviewRouteOptions,
+    ProspectRouteOptions,
     ActionRouteOptions {
   config: Config;
   log: Logger;

@@ -67,6 +67,10 @@ export class Channel {
     this.resend(peer);
   }
 
+  isConnected(client: string): boolean {
+    return (this.peers.get(client)?.streams.size ?? 0) > 0;
+  }
+
   /** Sends it under one id, and again after each reconnect, until it is acknowledged or its time is up. */
   request(client: string, request: Request, { timeoutMs, signal }: RequestOptions): Promise<Answer> {
     if (signal?.aborted) return Promise.resolve({ outcome: 'withdrawn' });

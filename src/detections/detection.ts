@@ -69,6 +69,6 @@ export function legacyOf({
   laps,
   tokens,
 }: Detection): Legacy {
-  const standing = { isConfirmed: status === 'confirmed', isAlarming: severity !== 'info' };
+  const standing = { isConfirmed: status !== 'suspected', isAlarming: severity !== 'info' };
   return { id, workflowId: workflow_id, type, agents, tool, laps, tokens, ...standing };
 }

@@ -15,7 +15,7 @@ export interface Records {
   get(id: string): Detection | undefined;
   put(detection: Detection): void;
   delete(id: string): void;
-  /** It stays confirmed, and no detector follows it any more. */
+  /** It stays as it is, and no detector follows it any more. */
   abandon?(detection: Detection): void;
 }
 
@@ -51,7 +51,10 @@ export class Ledger {
 
   take(report: Report): void {
     const known = this.store.get(report.id);
-    if ('finding' in report) this.record(report, known);
+    if (known?.resolution === 'dismissed') {
+      // Its detector knows nothing of that, and goes on reporting until it too is done with it.
+      if (!('finding' in report)) this.store.abandon?.(known);
+    } else if ('finding' in report) this.record(report, known);
     else if (known && report.status === 'resolved') this.resolve(known, report.reason);
     else if (known && report.status === 'abandoned') this.store.abandon?.(known);
     else if (known) this.drop(known);

@@ -64,8 +64,11 @@ export class DetectionStore implements Records {
   put(detection: Detection): void {
     if (detection.status === 'suspected') this.suspicions.set(detection.id, detection);
     else {
-      this.delete(detection.id);
-      this.history.put({ detection, isFollowed: detection.status === 'confirmed' });
+      const { id, status, resolution } = detection;
+      // What is dismissed may still stand, and must be known again after a restart or it would get a second id.
+      const isStanding = resolution === 'dismissed' && this.history.get(id)?.isFollowed === true;
+      this.delete(id);
+      this.history.put({ detection, isFollowed: status === 'confirmed' || isStanding });
     }
   }
 

@@ -4,6 +4,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { useBrowser } from '../support/browser.ts';
 import { cancellationOf, monitorOf, never } from '../support/monitor.ts';
 import { DEADLOCK, script } from '../support/otlp.ts';
+import { puppetOf } from '../support/puppet.ts';
 import { launch } from '../support/sidecar.ts';
 
 const open = useBrowser();
@@ -62,6 +63,22 @@ test("with only the applications' token, it says why an action is refused", asyn
   await expect
     .poll(page.textsOf('[role=status]'))
     .toEqual([expect.stringMatching(/^Refused: actions need auth.admin_token/)]);
+});
+
+test('once the client has gone, it says why nothing can be cancelled, and dismisses', async () => {
+  const sidecar = await launch({ resolvers: [] });
+  const puppet = await puppetOf(sidecar);
+  await puppet.emit(DEADLOCK);
+  await sidecar.wait();
+  await puppet.disconnect();
+  await expect.poll(() => sidecar.metric('tangle_client_streams')).toBe(0);
+  const [{ id }] = await sidecar.detections();
+  const page = await open(sidecar, `#/detections/${id}`);
+  await page.getByText('The client of 2 agents is not connected').waitFor();
+  expect(await page.textsOf('button:disabled')()).toEqual(['Cancel the youngest', 'Cancel all']);
+  await page.role('button', 'Dismiss').click();
+  await page.role('dialog').getByRole('button', { name: 'Dismiss' }).click();
+  await page.role('region', 'What to do').getByText('An operator dismissed it.').waitFor();
 });
 
 test("a tiebreaker reaches a looping agent's client", async () => {

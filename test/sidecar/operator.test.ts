@@ -23,8 +23,10 @@ test('an operator tries an action, takes it, and cannot take it again once it ha
   const { sidecar, id, waits, act } = await deadlocked();
   expect(await sidecar.get(`/v1/detections/${id}/prospects`)).toEqual({
     hosted_agents: 2,
+    disconnected_agents: 0,
     youngest: 'b',
-    dismissible: false,
+    forgotten: false,
+    dismissible: true,
   });
   expect(await (await act({ type: 'cancel_all', dry_run: true })).json()).toMatchObject({
     outcome: 'dry_run',

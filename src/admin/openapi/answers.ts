@@ -131,8 +131,10 @@ export const ANSWERS = {
     edges: z.array(z.object({ from: text, to: text, label: text, stuck: z.boolean() })),
   }) satisfies z.ZodType<Diagram>,
   Prospects: z.object({
-    hosted_agents: count,
+    hosted_agents: count.describe('Members that a connected client hosts.'),
+    disconnected_agents: count.describe('Members whose client is not connected.'),
     youngest: textOrNull,
+    forgotten: z.boolean().describe('Nothing but a dismissal can resolve it.'),
     dismissible: z.boolean(),
   }) satisfies z.ZodType<Prospects>,
   Overview: z.object({

@@ -64,7 +64,7 @@ export const OPERATIONS: Record<string, Operation> = {
   },
   dismiss: {
     route: 'post /v1/detections/{id}/dismiss',
-    summary: 'Resolve a detection whose workflow has been forgotten',
+    summary: 'Resolve a confirmed detection for good',
     answer: 'Detection',
   },
   listGroups: {

@@ -11,7 +11,7 @@ import { between, sentence } from '../text/format.ts';
 import { PLAYBOOKS } from '../text/playbooks.ts';
 import { OUTCOME_NAMES, RESOLUTION_CAUSES } from '../text/terms.ts';
 import { Confirm } from './confirm.tsx';
-import { type Offer, offersFor } from './offers.ts';
+import { type Offer, obstacleOf, offersFor } from './offers.ts';
 
 /** This asks the workflow's detector thread, which has better things to do. */
 const PROSPECTS_REFRESH_MS = 15_000;
@@ -54,7 +54,7 @@ function Offers({ detection, isBusy, onChoose }: OffersProps) {
       {(prospects) => (
         <>
           <p>
-            {prospects.dismissible
+            {prospects.forgotten
               ? 'Its workflow has been silent for so long that it is forgotten. Dismiss it once you have dealt with the run.'
               : PLAYBOOKS[detection.type].now}
           </p>
@@ -72,10 +72,9 @@ function Offers({ detection, isBusy, onChoose }: OffersProps) {
               </button>
             ))}
           </div>
-          {prospects.hosted_agents === 0 && !prospects.dismissible && (
+          {obstacleOf(prospects) && (
             <p class="aside">
-              <strong>These agents cannot be reached from here,</strong> so step in where they run. The
-              buttons need a client in the application: see <code>docs/clients.md</code>.
+              <strong>Why buttons are off:</strong> {obstacleOf(prospects)}
             </p>
           )}
           {asked?.consequence && (

@@ -1,8 +1,10 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { LRUCache } from 'lru-cache';
 import { z } from 'zod';
+import type { Rejections } from '../detections/rejections.ts';
 import { digestOf } from '../dialects/content/digest.ts';
 import type { Metrics } from '../export/metrics.ts';
+import { refusalKindOf } from '../otlp/outcome.ts';
 import type { Pool } from '../pool/pool.ts';
 import { refusalFor } from '../receiver/intake.ts';
 import type { AddressedEvent } from '../shard/protocol.ts';
@@ -18,10 +20,23 @@ const batch = z.object({ events: z.array(z.unknown()).max(MAX_BATCH) });
 export interface EventRouteOptions {
   pool: Pool;
   metrics: Metrics;
+  rejections: Rejections;
   clock: Clock;
 }
 
-export function addEventRoutes(app: FastifyInstance, { pool, metrics, clock }: EventRouteOptions): void {
+function noteRefusals(app: FastifyInstance, rejections: Rejections): void {
+  app.addHook('onError', async (_request, _reply, { statusCode = 500 }) => {
+    const kind = refusalKindOf('http', statusCode);
+    if (kind === 'invalid' || kind === 'unsupported') rejections.note('rest_event', 1);
+    else rejections.noteRefusal(kind);
+  });
+}
+
+export function addEventRoutes(
+  app: FastifyInstance,
+  { pool, metrics, rejections, clock }: EventRouteOptions,
+): void {
+  noteRefusals(app, rejections);
   const reader = new RestEventReader(clock);
   const answers = new LRUCache<number, Promise<object>>({ max: MAX_IDEMPOTENCY_KEYS });
 
@@ -61,6 +76,7 @@ export function addEventRoutes(app: FastifyInstance, { pool, metrics, clock }: E
       typeof result === 'function' ? [() => `events[${at}]: ${result()}`] : [],
     );
     metrics.eventsRejected.inc(problems.length);
+    if (problems.length > 0) rejections.note('rest_event', problems.length);
     const partial = {
       rejected_events: problems.length,
       error_message: problems

@@ -2,6 +2,7 @@ import type { FastifyInstance } from 'fastify';
 import type { Config } from '../config/schema.ts';
 import type { Severity } from '../detect/finding.ts';
 import type { BlindSpot, BlindSpots } from '../detections/blind-spots.ts';
+import type { Rejection, Rejections } from '../detections/rejections.ts';
 import type { SeenService, Sources } from '../detections/sources.ts';
 import type { DetectionStore } from '../detections/store.ts';
 import type { Metrics } from '../export/metrics.ts';
@@ -17,6 +18,8 @@ export interface Overview {
   events_processed: number;
   active_workflows: number;
   blind_spot_count: number;
+  /** Requests and events that were turned down for a fault of their sender's. */
+  rejected: number;
 }
 
 export interface Receiver {
@@ -31,6 +34,7 @@ export interface SourceListing {
   receivers: Record<'grpc' | 'http', Receiver>;
   services: SeenService[];
   blind_spots: BlindSpot[];
+  rejections: Rejection[];
 }
 
 export interface OverviewRouteOptions {
@@ -42,11 +46,12 @@ export interface OverviewRouteOptions {
   store: DetectionStore;
   sources: Sources;
   blindSpots: BlindSpots;
+  rejections: Rejections;
   metrics: Metrics;
 }
 
 export function addOverviewRoutes(app: FastifyInstance, options: OverviewRouteOptions): void {
-  const { config, receivers, store, sources, blindSpots, metrics } = options;
+  const { config, receivers, store, sources, blindSpots, rejections, metrics } = options;
   const openAt = (severity: Severity): number => store.history.count({ status: 'confirmed', severity });
   const receiver = (protocol: 'grpc' | 'http'): Receiver => {
     const { tls } = config.receivers.otlp.protocols[protocol];
@@ -68,6 +73,7 @@ export function addOverviewRoutes(app: FastifyInstance, options: OverviewRouteOp
       events_processed: await metrics.total('tangle_events_total'),
       active_workflows: await metrics.total('tangle_active_workflows'),
       blind_spot_count: blindSpots.list().length,
+      rejected: rejections.total,
     }),
   );
 
@@ -77,6 +83,7 @@ export function addOverviewRoutes(app: FastifyInstance, options: OverviewRouteOp
       receivers: { grpc: receiver('grpc'), http: receiver('http') },
       services: sources.list(),
       blind_spots: blindSpots.list(),
+      rejections: rejections.list(),
     }),
   );
 }

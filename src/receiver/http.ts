@@ -44,7 +44,11 @@ export async function startHttpReceiver(options: StreamOptions): Promise<Listene
   );
   // Handlers read their own bodies, as bytes.
   app.addContentTypeParser('*', (_request, _body, done) => done(null));
-  app.setNotFoundHandler((request, reply) => refuse(request, reply, WRONG_PATH));
+  app.setNotFoundHandler((request, reply) => {
+    // An exporter whose endpoint lacks the path, unlike a probe or a person who looks in.
+    if (request.method === 'POST') options.intake.count('traces', WRONG_PATH);
+    return refuse(request, reply, WRONG_PATH);
+  });
   app.setErrorHandler(({ statusCode, message }: FastifyError, request, reply) =>
     refuse(request, reply, { kind: refusalKindOf('http', statusCode ?? 500), message }),
   );

@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import type { Rejections } from '../detections/rejections.ts';
 import type { Backend, Original, Payload } from '../export/backend.ts';
 import type { Metrics } from '../export/metrics.ts';
 import { jsonToProtobuf } from '../otlp/json/transcode.ts';
@@ -42,6 +43,7 @@ export interface IntakeOptions {
   forward: { backend: Backend; maxBytes: number } | undefined;
   allowance: Allowance;
   metrics: Metrics;
+  rejections: Rejections;
   log: Logger;
 }
 
@@ -73,7 +75,7 @@ export class Intake {
   async admit(request: ExportRequest): Promise<Outcome> {
     const bytes = lengthOf(request.body);
     try {
-      return this.count(request.signal, await this.process(request));
+      return this.tally(request.signal, await this.process(request));
     } catch (error) {
       if (error instanceof DecodeError)
         return this.count(request.signal, {
@@ -88,7 +90,13 @@ export class Intake {
   }
 
   /** Transports call this themselves for a request that they refuse before admitting it. */
-  count<T extends Outcome>(signal: Signal, outcome: T): T {
+  count<T extends Refusal>(signal: Signal, refusal: T): T {
+    this.options.rejections.noteRefusal(refusal.kind);
+    return this.tally(signal, refusal);
+  }
+
+  /** A backend's refusal comes only here, since our remedies do not apply to it. */
+  private tally<T extends Outcome>(signal: Signal, outcome: T): T {
     this.options.metrics.requests.inc({ signal, outcome: outcome.kind });
     if (outcome.kind === 'unavailable' && signal === 'traces') this.options.pool.noteBacklog();
     return outcome;
@@ -150,6 +158,7 @@ export class Intake {
       else if (forward) metrics.spansShed.inc(submission.spans);
     }
     if (refused) return refusalFor(refused.obstacle);
+    for (const [problem, count] of rejections) this.options.rejections.note('event', count, problem);
     const acceptance = acceptanceOf(rejections);
     if (acceptance.rejected > 0) metrics.eventsRejected.inc(acceptance.rejected);
     return acceptance;

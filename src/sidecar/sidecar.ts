@@ -1,6 +1,7 @@
 import type { Config } from '../config/schema.ts';
 import { Ledger } from '../detections/ledger.ts';
 import { Links } from '../detections/links.ts';
+import { Rejections } from '../detections/rejections.ts';
 import { Metrics } from '../export/metrics.ts';
 import { planMemory } from '../memory/plan.ts';
 import { Intake } from '../receiver/intake.ts';
@@ -49,13 +50,9 @@ export async function startSidecar(config: Config, surroundings: Surroundings): 
   const ledger = new Ledger(store, config.rules, [...outputs.sinks, chain], clock);
   metrics.watch({ pool, archive, blindSpots, channel, plan });
   const backend = config.exporters?.otlp?.forward ? outputs.backend : undefined;
-  const intake = new Intake({
-    pool,
-    allowance: governor,
-    forward: backend && { backend, maxBytes: plan.shares.forwarding },
-    metrics,
-    log,
-  });
+  const forward = backend && { backend, maxBytes: plan.shares.forwarding };
+  const rejections = new Rejections(clock, log);
+  const intake = new Intake({ pool, allowance: governor, forward, metrics, rejections, log });
 
   let isReady = false;
   let listeners: Listeners | undefined;
@@ -78,6 +75,7 @@ export async function startSidecar(config: Config, surroundings: Surroundings): 
     listeners = await startListeners({
       ...parts,
       sources,
+      rejections,
       metrics,
       clock,
       log,

@@ -2,6 +2,7 @@ import { pino } from 'pino';
 import { onTestFinished } from 'vitest';
 import { Channel } from '../../src/channel/channel.ts';
 import { parseConfig } from '../../src/config/load.ts';
+import { Rejections } from '../../src/detections/rejections.ts';
 import { Metrics } from '../../src/export/metrics.ts';
 import { Intake } from '../../src/receiver/intake.ts';
 import { startListeners } from '../../src/sidecar/listeners.ts';
@@ -31,10 +32,12 @@ export async function listenersWith({ config, allowance, limits } = {}) {
   };
   const room = { maxRequestBytes: 4 * MiB, sharedBytes: MiB, makeRoom: () => true, ...allowance };
   const channel = new Channel(clock, () => {});
+  const rejections = new Rejections({ wall: Date.now }, log);
   const listeners = await startListeners({
     ...{ pool, channel, metrics, clock, log },
     config: parseConfig(JSON.stringify({ ...ON_FREE_PORTS, ...config })),
-    intake: new Intake({ pool, allowance: room, metrics, log }),
+    rejections,
+    intake: new Intake({ pool, allowance: room, metrics, rejections, log }),
     allowance: room,
     listenerLimits: limits,
     isReady: () => true,

@@ -9,6 +9,7 @@ import {
   type ResolverAttempt,
   STATUSES,
 } from '../../detections/detection.ts';
+import { REJECTION_REMEDIES, type Rejection, type RejectionReason } from '../../detections/rejections.ts';
 import type { Group } from '../../storage/groups.ts';
 import type { Diagram } from '../diagram/diagram.ts';
 import type { Overview, SourceListing } from '../overview-routes.ts';
@@ -87,6 +88,14 @@ const blindSpot = z.object({
   remedy: text,
 }) satisfies z.ZodType<BlindSpot>;
 
+const rejection = z.object({
+  reason: z.enum(Object.keys(REJECTION_REMEDIES) as RejectionReason[]),
+  problem: textOrNull.describe('What is wrong with a malformed event.'),
+  count: count.describe('Of requests, or of events.'),
+  last_seen: time,
+  remedy: text,
+}) satisfies z.ZodType<Rejection>;
+
 const receiver = z.object({
   endpoint: text,
   tls: z.boolean(),
@@ -145,11 +154,13 @@ export const ANSWERS = {
     events_processed: count,
     active_workflows: count,
     blind_spot_count: count,
+    rejected: count,
   }) satisfies z.ZodType<Overview>,
   Sources: z.object({
     receivers: z.object({ grpc: receiver, http: receiver }),
     services: z.array(z.object({ service: textOrNull, dialects: z.array(text), last_seen: time })),
     blind_spots: z.array(blindSpot),
+    rejections: z.array(rejection),
   }) satisfies z.ZodType<SourceListing>,
   Stats: z.object({
     ...Object.fromEntries(Object.keys(STATS).map((key) => [key, count])),

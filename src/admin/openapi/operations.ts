@@ -87,7 +87,7 @@ export const OPERATIONS: Record<string, Operation> = {
   },
   getSources: {
     route: 'get /v1/sources',
-    summary: 'List receivers, services and blind spots',
+    summary: 'List receivers, services, blind spots and rejected traffic',
     answer: 'Sources',
   },
   getStats: {

@@ -7,6 +7,7 @@ import { BLINDNESS_NAMES, DIALECT_NAMES } from '../text/terms.ts';
 import { Ago } from './ago.tsx';
 import { Card } from './card.tsx';
 import { Loaded } from './loaded.tsx';
+import { Rejected } from './rejected.tsx';
 import { SetUp } from './set-up.tsx';
 
 const MAX_SERVICES_NAMED = 12;
@@ -87,8 +88,9 @@ function Services({ services, spots }: { services: SeenService[]; spots: BlindSp
 /** What the sidecar sees, what it does not, and how to show it more. */
 export const Coverage = () => (
   <Loaded live={useLive<SourceListing>('v1/sources')}>
-    {({ services, blind_spots, receivers }) => (
+    {({ services, blind_spots, rejections, receivers }) => (
       <>
+        {rejections.length > 0 && <Rejected rejections={rejections} />}
         {blind_spots.length > 0 && <BlindSpots spots={blind_spots} />}
         {services.length > 0 && <Services services={services} spots={blind_spots} />}
         <SetUp receivers={receivers} />

@@ -2,6 +2,7 @@
 import type { Certainty, DetectionType, Resolution, Severity } from '../../detect/finding.ts';
 import type { Blindness } from '../../detections/blind-spots.ts';
 import type { ResolverAttempt } from '../../detections/detection.ts';
+import type { RejectionReason } from '../../detections/rejections.ts';
 
 export const TYPE_NAMES: Record<DetectionType, string> = {
   deadlock: 'Deadlock',
@@ -54,6 +55,15 @@ export const BLINDNESS_NAMES: Record<Blindness, string> = {
   content_cut: 'Content cut short',
   attributes_dropped: 'Attributes dropped',
   split_traces: 'One trace for each call',
+};
+
+export const REJECTION_NAMES: Record<RejectionReason, string> = {
+  token: 'Missing or wrong token',
+  origin: 'Not allowed',
+  form: 'Not OTLP',
+  size: 'Too large',
+  event: 'Malformed event',
+  rest_event: 'Malformed REST event',
 };
 
 export const DIALECT_NAMES: Record<string, string> = {

@@ -96,20 +96,21 @@ function Tiles({ open, resolved }: Overview) {
 }
 
 function headlineOf(
-  { open, spans_received, events_processed, blind_spot_count }: Overview,
+  { open, spans_received, events_processed, blind_spot_count, rejected }: Overview,
   hasDetections: boolean,
 ): string {
   const alarms = open.critical + open.warning;
   if (alarms > 0) return `${counted(alarms, 'failure needs', 'failures need')} attention`;
   if (hasDetections) return 'Nothing needs attention';
-  if (spans_received + events_processed === 0) return 'Waiting for the first span';
-  return blind_spot_count > 0 ? 'Nothing is stuck, as far as can be seen' : 'Nothing is stuck';
+  if (spans_received + events_processed === 0)
+    return rejected > 0 ? 'All that has arrived was rejected' : 'Waiting for the first span';
+  return blind_spot_count + rejected > 0 ? 'Nothing is stuck, as far as can be seen' : 'Nothing is stuck';
 }
 
 function Failures({ overview }: { overview: Overview }) {
-  const { open, resolved, spans_received, events_processed, blind_spot_count } = overview;
+  const { open, resolved, spans_received, events_processed, blind_spot_count, rejected } = overview;
   const hasDetections = open.critical + open.warning + open.info + resolved > 0;
-  const hasTraffic = spans_received + events_processed > 0;
+  const hasTraffic = spans_received + events_processed + rejected > 0;
   return (
     <>
       <div class="intro">
@@ -127,6 +128,12 @@ function Failures({ overview }: { overview: Overview }) {
             <Notice tone="warning">
               Some failures may go unseen.{' '}
               <a href="#/sources">See {counted(blind_spot_count, 'blind spot')}</a>
+            </Notice>
+          )}
+          {rejected > 0 && (
+            <Notice tone="warning">
+              {counted(rejected, 'request or event has', 'requests or events have')} been rejected since the
+              sidecar started. <a href="#/sources">See why</a>
             </Notice>
           )}
           <Groups />

@@ -1,7 +1,8 @@
 import { hash } from 'node:crypto';
 import type { DetectionType, Severity } from '../detect/finding.ts';
-import { type Detection, inSignature } from '../detections/detection.ts';
+import type { Detection } from '../detections/detection.ts';
 import { type Listing, type Page, whereOf } from './listing.ts';
+import { SEARCH_TERM, searchValuesOf } from './search.ts';
 import type { Storage } from './storage.ts';
 
 const MAX_EXAMPLES = 5;
@@ -28,13 +29,11 @@ const ORDERS: Record<GroupSort, string> = {
   tokens: 'tokens DESC, last_seen DESC',
 };
 const STATUS_TERMS = { open: 'open > 0', resolved: 'open = 0' };
-const SEARCH_TERM = `(instr(lower(signature), lower(:in_signature)) OR instr(lower(service), lower(:search))
-  OR instr(lower(environment), lower(:search)))`;
 
 export interface GroupQuery {
   severity?: Severity | undefined;
   status?: keyof typeof STATUS_TERMS | undefined;
-  /** Part of its signature, service or environment. */
+  /** Words of its row on the page, or the id of a workflow or a trace in it. */
   search?: string | undefined;
   type?: DetectionType | undefined;
   service?: string | undefined;
@@ -54,7 +53,7 @@ export const groupIdOf = ({ service, environment, signature }: Detection): strin
 function conditionOf({ status, search, ...columns }: GroupQuery): ReturnType<typeof whereOf> {
   const terms = [...(status ? [STATUS_TERMS[status]] : []), ...(search ? [SEARCH_TERM] : [])];
   const { where, values } = whereOf(columns, terms);
-  return { where, values: { ...values, ...(search && { search, in_signature: inSignature(search) }) } };
+  return { where, values: { ...values, ...(search && searchValuesOf(search)) } };
 }
 
 /** Counts that go on when older detections have been deleted. All but `get` and `find` are for use inside a write. */

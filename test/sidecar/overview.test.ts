@@ -19,7 +19,8 @@ async function withGroups() {
 }
 
 test('groups are filtered, searched and sorted', async () => {
-  const { get } = await withGroups();
+  const { get, detections } = await withGroups();
+  const [{ trace_id }] = await detections('workflow_id=w1');
   const expected = {
     'sort=urgency': ['shop', 'Newsroom', 'desk', 'bank'],
     'sort=count&limit=1': ['desk'],
@@ -29,6 +30,13 @@ test('groups are filtered, searched and sorted', async () => {
     'search=Writer': ['Newsroom'],
     'search=x:1': ['bank'],
     'search=%25': [],
+    'search=Livelock reviewer, writer': ['Newsroom'],
+    'search=writer,reviewer newsroom': ['Newsroom'],
+    'search=writer shop': [],
+    'search=Handoff cycle a, b': ['desk'],
+    'search=back and forth': ['desk'],
+    'search= w2 ': ['bank'],
+    [`search=${trace_id.toUpperCase()}`]: ['shop'],
   };
   for (const [query, services] of Object.entries(expected)) {
     const { items } = await get(`/v1/groups?${query}`);

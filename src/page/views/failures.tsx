@@ -38,7 +38,7 @@ function Filters() {
       <input
         type="search"
         aria-label="Search"
-        placeholder="Search agents and services"
+        placeholder="Agent, service, workflow or trace"
         value={param('search')}
         onInput={(event) => setParams({ search: event.currentTarget.value })}
       />

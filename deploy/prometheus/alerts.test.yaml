@@ -11,8 +11,8 @@ tests:
         values: 1x60
       - series: process_start_time_seconds{job="tangle", instance="a"}
         values: -20x60
-      - series: tangle_open_incidents{job="tangle", instance="a", type="deadlock", severity="critical"}
-        values: 1x5 0x30
+      - series: tangle_oldest_incident_age_seconds{job="tangle", instance="a", type="deadlock", severity="critical"}
+        values: 10+60x5 0x30
       - series: tangle_detections_total{job="tangle", instance="a", type="deadlock", severity="critical"}
         values: 1x60
     promql_expr_test:
@@ -42,7 +42,7 @@ tests:
         values: 1x60
       - series: process_start_time_seconds{job="tangle", instance="a"}
         values: -86400x60
-      - series: tangle_open_incidents{job="tangle", instance="a", type="deadlock", severity="critical"}
+      - series: tangle_oldest_incident_age_seconds{job="tangle", instance="a", type="deadlock", severity="critical"}
         values: 0 0 1 0x30
       - series: tangle_detections_total{job="tangle", instance="a", type="deadlock", severity="critical"}
         values: 0 0 1x30
@@ -69,8 +69,8 @@ tests:
         values: 1x14 0 0 1x20
       - series: process_start_time_seconds{job="tangle", instance="a"}
         values: -86400x14 stale _ 1000x20
-      - series: tangle_open_incidents{job="tangle", instance="a", type="deadlock", severity="critical"}
-        values: 1x14 stale _ 1x20
+      - series: tangle_oldest_incident_age_seconds{job="tangle", instance="a", type="deadlock", severity="critical"}
+        values: 10+60x14 stale _ 1030+60x20
       - series: tangle_detections_total{job="tangle", instance="a", type="deadlock", severity="critical"}
         values: 1x14 stale _ 0x20
     promql_expr_test:
@@ -154,6 +154,36 @@ tests:
         exp_samples:
           - labels: '{alertname="TangleDown", job="tangle", instance="down", severity="warning"}'
             value: 1
+
+  - name: short detections that overlap page nobody
+    interval: 1m
+    input_series:
+      - series: tangle_build_info{job="tangle", instance="a", version="1"}
+        values: 1x60
+      - series: tangle_open_incidents{job="tangle", instance="a", type="deadlock", severity="critical"}
+        values: 2x60
+      - series: tangle_oldest_incident_age_seconds{job="tangle", instance="a", type="deadlock", severity="critical"}
+        values: 45x60
+    promql_expr_test:
+      - { eval_time: 30m, expr: *firing, exp_samples: [] }
+
+  - name: a replica that has never started is missed, until it does
+    interval: 1m
+    input_series:
+      - series: tangle_expected_replicas{job="tangle"}
+        values: 2x60
+      - series: tangle_build_info{job="tangle", instance="a", version="1"}
+        values: 1x60
+      - series: tangle_build_info{job="tangle", instance="b", version="1"}
+        values: _x20 1x40
+    promql_expr_test:
+      - { eval_time: 14m, expr: *firing, exp_samples: [] }
+      - eval_time: 15m
+        expr: *firing
+        exp_samples:
+          - labels: '{alertname="TangleReplicaMissing", job="tangle", severity="warning"}'
+            value: 1
+      - { eval_time: 21m, expr: *firing, exp_samples: [] }
 
   - name: no sidecar at all
     interval: 1m

@@ -2,13 +2,12 @@
 groups:
   - name: tangle-workflows
     rules:
-      # It has the detection's own severity. The minute lets resolvers try first, and last_over_time keeps a
-      # restart of the sidecar from resolving the alert and then paging again.
+      # It has the detection's own severity. The minute lets resolvers try first, and is one detection's age,
+      # since short ones can overlap for ever. last_over_time keeps a restart from resolving the alert and paging again.
       - alert: TangleWorkflowStuck
-        expr: last_over_time(tangle_open_incidents{job=~".+"}[5m]) > 0
-        for: 1m
+        expr: last_over_time(tangle_oldest_incident_age_seconds{job=~".+"}[5m]) >= 60
         annotations:
-          summary: "Unresolved {{ $labels.type }} on {{ $labels.instance }}: {{ $value }}"
+          summary: "Unresolved {{ $labels.type }} on {{ $labels.instance }} for {{ $value | humanizeDuration }}"
           description: That replica's web page names the agents, and can cancel them or dismiss a run that is gone.
 
       # For those that end too soon for the rule above. increase() cannot see what was counted before a
@@ -45,6 +44,16 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} does not answer"
           description: Its workflows are not being watched, and with forwarding their spans do not reach the backend.
+
+      # Prometheus cannot know of a pod that has never had an address, so a recording rule must say how many
+      # there should be. The chart has one.
+      - alert: TangleReplicaMissing
+        expr: tangle_expected_replicas{job=~".+"} - on (job) count by (job) (tangle_build_info{job=~".+"}) > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.job }} lacks {{ $value }} of its replicas"
+          description: The workflows that are routed to them are not being watched. Look for a pod that is Pending.
 
       - alert: TangleAbsent
         expr: absent(tangle_build_info{job=~".+"})

@@ -12,6 +12,10 @@
 {{- end }}
 {{- $_ := set $group "rules" $kept }}
 {{- end }}
+{{- $expected := dict "record" "tangle_expected_replicas" "expr" (printf "vector(%d)" (int .Values.replicaCount))
+  "labels" (dict "namespace" .Release.Namespace "job" (include "tangle.job" .))
+}}
+{{- $_ := set $rules "groups" (append $rules.groups (dict "name" "tangle-release" "rules" (list $expected))) }}
 {{- with $unknown }}
 {{- fail (printf "prometheusRule.without: there is no alert named %s." (join " or " .)) }}
 {{- end }}

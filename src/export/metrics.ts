@@ -12,6 +12,8 @@ import type { Pool } from '../pool/pool.ts';
 import type { ROUTER_OVERFLOWS } from '../pool/router.ts';
 import { Counter as ShardCounter } from '../shard/counters.ts';
 import type { Archive } from '../sidecar/archive.ts';
+import type { Filter } from '../storage/history.ts';
+import type { Clock } from '../support/clock.ts';
 import { VERSION } from '../support/version.ts';
 import { DELIVERY_RESULTS } from './outbox.ts';
 
@@ -31,6 +33,7 @@ interface Watched {
   blindSpots: BlindSpots;
   channel: Channel;
   plan: MemoryPlan;
+  clock: Pick<Clock, 'wall'>;
 }
 
 export class Metrics {
@@ -99,10 +102,10 @@ export class Metrics {
   };
 
   /** Adds the figures that are read from their owners at each scrape. */
-  watch({ pool, archive, blindSpots, channel, plan }: Watched): void {
+  watch({ pool, archive, blindSpots, channel, plan, clock }: Watched): void {
     const { store } = archive;
     this.watchStorage(archive);
-    this.watchIncidents(archive);
+    this.watchIncidents(archive, clock);
     this.watchProcess();
     const counts = (counters: Record<string, number>): Record<string, number> =>
       Object.fromEntries(Object.entries(counters).map(([key, counter]) => [key, pool.count(counter)]));
@@ -172,19 +175,33 @@ export class Metrics {
   }
 
   /** What alert rules page on. It is read from the store, so unlike a counter it outlives a restart. */
-  private watchIncidents({ store }: Archive): void {
-    new Gauge({
-      name: 'tangle_open_incidents',
-      help: 'Confirmed detections at warning or above that are not resolved.',
-      labelNames: ['type', 'severity'],
-      registers: [this.registry],
-      collect() {
-        for (const type of DETECTION_TYPES) {
-          for (const severity of SEVERITIES.filter((each) => each !== 'info'))
-            this.set({ type, severity }, store.history.count({ type, severity, status: 'confirmed' }));
-        }
+  private watchIncidents({ store: { history } }: Archive, clock: Watched['clock']): void {
+    const gauge = (name: string, help: string, measure: (incidents: Filter) => number): Gauge =>
+      new Gauge({
+        name,
+        help,
+        labelNames: ['type', 'severity'],
+        registers: [this.registry],
+        collect() {
+          for (const type of DETECTION_TYPES) {
+            for (const severity of SEVERITIES.filter((each) => each !== 'info'))
+              this.set({ type, severity }, measure({ type, severity, status: 'confirmed' }));
+          }
+        },
+      });
+    gauge(
+      'tangle_open_incidents',
+      'Confirmed detections at warning or above that are not resolved.',
+      (incidents) => history.count(incidents),
+    );
+    gauge(
+      'tangle_oldest_incident_age_seconds',
+      'Since the oldest open incident was confirmed, or 0.',
+      (incidents) => {
+        const since = history.earliest(incidents);
+        return since === undefined ? 0 : Math.max(0, clock.wall() - Date.parse(since)) / 1000;
       },
-    });
+    );
   }
 
   private watchProcess(): void {

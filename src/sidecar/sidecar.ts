@@ -48,7 +48,7 @@ export async function startSidecar(config: Config, surroundings: Surroundings): 
   const responses = startResponses(config, { pool, archive, metrics, links }, surroundings);
   const { channel, resolvers, chain } = responses;
   const ledger = new Ledger(store, config.rules, [...outputs.sinks, chain], clock);
-  metrics.watch({ pool, archive, blindSpots, channel, plan });
+  metrics.watch({ pool, archive, blindSpots, channel, plan, clock });
   const backend = config.exporters?.otlp?.forward ? outputs.backend : undefined;
   const forward = backend && { backend, maxBytes: plan.shares.forwarding };
   const rejections = new Rejections(clock, log);

@@ -131,7 +131,7 @@ test("a release's rules see that release alone, and can be left out by name", as
   const { spec } = find(objects, 'PrometheusRule');
   expect(await run('promtool', ['check', 'rules', fileWith(JSON.stringify(spec))])).toContain('SUCCESS');
 
-  const rulesOf = ({ groups }) => groups.flatMap(({ rules }) => rules);
+  const rulesOf = ({ groups }) => groups.flatMap(({ rules }) => rules).filter(({ alert }) => alert);
   const shipped = rulesOf(parse(textOf('deploy/prometheus/alerts.yaml'))).map(({ alert }) => alert);
   expect(rulesOf(spec).map(({ alert }) => alert)).toEqual(shipped.filter((alert) => alert !== 'TangleDown'));
 
@@ -140,6 +140,9 @@ test("a release's rules see that release alone, and can be left out by name", as
     expr.match(/\b(?:tangle_\w+|process_\w+|up\b)(?:{.*?})?/g),
   );
   for (const selector of selectors) expect(selector).toContain(`{namespace="agents", job="${job}"`);
+  expect(spec.groups.at(-1).rules).toEqual([
+    { record: 'tangle_expected_replicas', expr: 'vector(3)', labels: { namespace: 'agents', job } },
+  ]);
 });
 
 test('packaged, the chart carries the shared files, and has the version of the package', async () => {

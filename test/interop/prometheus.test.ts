@@ -9,6 +9,7 @@ import { run } from './shipping/commands.ts';
 
 const RULES = inProject('deploy/prometheus/alerts.yaml');
 const UNIT_TESTS = inProject('deploy/prometheus/alerts.test.yaml');
+const EXPECTING_FOUR = { record: 'tangle_expected_replicas', expr: 'vector(4)', labels: { job: 'pods' } };
 const rules = parse(readFileSync(RULES, 'utf8')).groups.flatMap((group) => group.rules);
 const dashboard = JSON.parse(readFileSync(inProject('deploy/grafana/dashboard.json'), 'utf8'));
 
@@ -22,7 +23,7 @@ async function startPrometheus(sidecars) {
   const targets = [...sidecars.map(({ addresses }) => addresses.admin), new URL(stranger.url).host];
   const config = {
     global: { scrape_interval: '250ms', evaluation_interval: '250ms' },
-    rule_files: [RULES],
+    rule_files: [RULES, fileWith(JSON.stringify({ groups: [{ name: 'fleet', rules: [EXPECTING_FOUR] }] }))],
     scrape_configs: [{ job_name: 'pods', static_configs: [{ targets }] }],
   };
   start('prometheus', [
@@ -43,17 +44,17 @@ async function startPrometheus(sidecars) {
   return { api, query };
 }
 
-/** Of three, the first two have a deadlock before Prometheus has seen them. A rule lowers the second's to info. */
+/** Each has a deadlock before Prometheus sees it. The first's is an hour old, and a rule lowers the second's to info. */
 async function launchFleet() {
   const lowering = { rules: [{ match: { type: 'deadlock' }, severity: 'info' }] };
   const sidecars = await Promise.all(
     [{}, lowering, {}].map((config) => launch({ detectors: { workers: 1 }, ...config })),
   );
-  for (const sidecar of sidecars.slice(0, 2)) {
+  for (const sidecar of sidecars) {
     await sidecar.send(script(DEADLOCK));
     await sidecar.wait();
   }
-  return sidecars;
+  return sidecars.with(0, await sidecars[0].restart({ downtime: 3_600_000 }));
 }
 
 const filledIn = (text, instance = '.+') =>
@@ -78,13 +79,16 @@ test('in a real Prometheus, the rules find the first deadlock, and the dashboard
 
   const labels = { instance: replicas[0], type: 'deadlock' };
   await expect
-    .poll(async () => (await api('alerts')).alerts.toSorted((a, b) => a.state.localeCompare(b.state)))
+    .poll(async () =>
+      (await api('alerts')).alerts.toSorted((a, b) => a.labels.alertname.localeCompare(b.labels.alertname)),
+    )
     .toMatchObject([
-      { state: 'firing', labels: { ...labels, alertname: 'TangleDetection' } },
+      { state: 'firing', labels: { instance: replicas[2], alertname: 'TangleDetection' } },
+      { state: 'pending', annotations: { summary: 'pods lacks 1 of its replicas' } },
       {
-        state: 'pending',
+        state: 'firing',
         labels: { ...labels, alertname: 'TangleWorkflowStuck', severity: 'critical' },
-        annotations: { summary: `Unresolved deadlock on ${replicas[0]}: 1` },
+        annotations: { summary: expect.stringContaining(`Unresolved deadlock on ${replicas[0]} for 1h`) },
       },
     ]);
   // A misspelt name or label would match nothing, and never fire.
@@ -104,7 +108,7 @@ test('in a real Prometheus, the rules find the first deadlock, and the dashboard
     const [{ expr }] = dashboard.panels.find((panel) => panel.title === title).targets;
     return Number((await query(filledIn(expr)))[0].value[1]);
   };
-  expect([await stat('Replicas'), await stat('Stuck now'), await stat('Storage failing')]).toEqual([3, 1, 0]);
+  expect([await stat('Replicas'), await stat('Stuck now'), await stat('Storage failing')]).toEqual([3, 2, 0]);
 
   const choices = dashboard.templating.list
     .filter(({ type }) => type === 'query')

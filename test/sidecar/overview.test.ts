@@ -72,3 +72,17 @@ test('sources tell where to send, and which dialects each service speaks', async
     blind_spots: [{ service: 'shop', reason: 'no_content' }],
   });
 });
+
+test('the age of incidents is that of the oldest that is still open', async () => {
+  const age = ({ metric }) =>
+    metric('tangle_oldest_incident_age_seconds{type="deadlock",severity="critical"}');
+  const first = await launch({ detectors: { grace: 0 } });
+  expect(await age(first)).toBe(0);
+  await first.send(script(DEADLOCK, { workflow: 'old' }));
+  const sidecar = await first.restart({ downtime: 3_600_000 });
+  await sidecar.send(script(DEADLOCK, { workflow: 'young' }));
+  expect(await sidecar.detections('status=confirmed')).toHaveLength(2);
+  expect(await age(sidecar)).toBeGreaterThanOrEqual(3600);
+  await sidecar.send(script(['a release b'], { workflow: 'old', from: 100 }));
+  expect(await age(sidecar)).toBeLessThan(3600);
+});

@@ -5,11 +5,25 @@ image:
   repository: tangle-sidecar
   # By default, the chart's appVersion.
   tag: ""
+  # sha256:…, which then decides in place of the tag.
+  digest: ""
   pullPolicy: IfNotPresent
 imagePullSecrets: []
+# In place of the chart's name, and of the whole name of each object. Neither can change on an upgrade.
+nameOverride: ""
 fullnameOverride: ""
+# For every object and pod.
+commonLabels: {}
+
+# For all the pods. None of them calls the Kubernetes API, so its token is not mounted.
+serviceAccount:
+  create: false
+  # By default, the release's full name if it is created, and otherwise the namespace's default.
+  name: ""
+  annotations: {}
 
 # More than one takes collector.enabled or externalRouting. A change moves running workflows: see docs/replicas.md.
+# 0 stops the Collectors too, and keeps the volumes.
 replicaCount: 1
 # Says that a Collector of your own routes each workflow to one pod. No Service then spreads spans over the pods.
 externalRouting: false
@@ -49,7 +63,7 @@ persistence:
   # By default, the cluster's own.
   storageClass: ""
 
-# The Service that applications send to.
+# The Service that applications send to. Only as a ClusterIP does it have the admin port.
 service:
   type: ClusterIP
   annotations: {}
@@ -91,6 +105,7 @@ collector:
   image:
     repository: ghcr.io/open-telemetry/opentelemetry-collector-releases/opentelemetry-collector-contrib
     tag: 0.165.0
+    digest: ""
     pullPolicy: IfNotPresent
   memory: 512Mi
   resources:

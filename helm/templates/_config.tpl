@@ -32,11 +32,15 @@
 {{ if include "tangle.configured" (list . "admin.tls") }}https{{ else }}http{{ end }}
 {{- end -}}
 
-{{- define "tangle.sidecarPorts" -}}
+{{- define "tangle.otlpPorts" -}}
 {{- $grpcTls := include "tangle.configured" (list . "receivers.otlp.protocols.grpc.tls") -}}
 {{- $httpTls := include "tangle.configured" (list . "receivers.otlp.protocols.http.tls") -}}
 - { name: otlp-grpc, port: 4317, targetPort: otlp-grpc, appProtocol: {{ if $grpcTls }}tls{{ else }}grpc{{ end }} }
 - { name: otlp-http, port: 4318, targetPort: otlp-http, appProtocol: {{ if $httpTls }}https{{ else }}http{{ end }} }
+{{- end -}}
+
+{{- define "tangle.sidecarPorts" -}}
+{{ include "tangle.otlpPorts" . }}
 - { name: admin, port: 8090, targetPort: admin, appProtocol: {{ include "tangle.adminScheme" . }} }
 {{- end -}}
 

@@ -1,6 +1,7 @@
 {{/* A StatefulSet's name gains 11 characters in a label, which may have 63. */}}
 {{- define "tangle.name" -}}
-{{- $fromRelease := ternary .Release.Name (print .Release.Name "-tangle") (contains "tangle" .Release.Name) -}}
+{{- $short := .Values.nameOverride | default "tangle" -}}
+{{- $fromRelease := ternary .Release.Name (print .Release.Name "-" $short) (contains $short .Release.Name) -}}
 {{- .Values.fullnameOverride | default $fromRelease | replace "." "-" | trunc 52 | trimSuffix "-" -}}
 {{- end -}}
 
@@ -20,6 +21,11 @@
 {{ .Values.auth.existingSecret | default (include "tangle.name" .) }}
 {{- end -}}
 
+{{/* Is empty for the namespace's default. */}}
+{{- define "tangle.serviceAccountName" -}}
+{{ .Values.serviceAccount.name | default (ternary (include "tangle.name" .) "" .Values.serviceAccount.create) }}
+{{- end -}}
+
 {{/* With the namespace in it, since releases in two namespaces may have one name. */}}
 {{- define "tangle.job" -}}
 {{ .Release.Namespace }}/{{ include "tangle.name" . }}
@@ -27,7 +33,7 @@
 
 {{/* Takes the root context and a component. Pods get no version label, so only a real change restarts them. */}}
 {{- define "tangle.selector" -}}
-app.kubernetes.io/name: {{ (first .).Chart.Name }}
+app.kubernetes.io/name: {{ (first .).Values.nameOverride | default (first .).Chart.Name | trunc 63 | trimSuffix "-" | quote }}
 app.kubernetes.io/instance: {{ (first .).Release.Name | quote }}
 app.kubernetes.io/component: {{ last . }}
 {{- end -}}
@@ -36,11 +42,7 @@ app.kubernetes.io/component: {{ last . }}
 {{- define "tangle.metadata" -}}
 name: {{ .name | default (include "tangle.name" .root) }}
 namespace: {{ .root.Release.Namespace | quote }}
-labels:
-  {{- include "tangle.selector" (list .root .component) | nindent 2 }}
-  app.kubernetes.io/version: {{ .root.Chart.AppVersion | quote }}
-  app.kubernetes.io/managed-by: {{ .root.Release.Service }}
-  {{- with .labels }}
-  {{- toYaml . | nindent 2 }}
-  {{- end }}
+{{- $selector := include "tangle.selector" (list .root .component) | fromYaml }}
+{{- $release := dict "app.kubernetes.io/version" .root.Chart.AppVersion "app.kubernetes.io/managed-by" .root.Release.Service }}
+labels: {{- merge $selector $release (.labels | default dict) (.root.Values.commonLabels | default dict) | toYaml | nindent 2 }}
 {{- end -}}

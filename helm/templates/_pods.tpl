@@ -2,12 +2,15 @@
 
 {{- define "tangle.podMetadata" -}}
 {{- $selector := include "tangle.selector" (list .root .component) | fromYaml -}}
-labels: {{- merge $selector (.values.podLabels | default dict) | toYaml | nindent 2 }}
+labels: {{- merge $selector (.values.podLabels | default dict) (.root.Values.commonLabels | default dict) | toYaml | nindent 2 }}
 annotations: {{- merge (dict "checksum/config" (sha256sum .config)) (.values.podAnnotations | default dict) | toYaml | nindent 2 }}
 {{- end -}}
 
 {{- define "tangle.podSettings" -}}
 automountServiceAccountToken: false
+{{- with include "tangle.serviceAccountName" .root }}
+serviceAccountName: {{ quote . }}
+{{- end }}
 enableServiceLinks: false
 securityContext: {{- toYaml .root.Values.podSecurityContext | nindent 2 }}
 {{- with .root.Values.imagePullSecrets }}
@@ -33,7 +36,8 @@ topologySpreadConstraints:
 {{/* Also takes the container's memory in MiB. It requests all of it, so that a node under pressure evicts it last. */}}
 {{- define "tangle.containerSettings" -}}
 {{- $memory := dict "memory" (printf "%dMi" (int .mebibytes)) -}}
-image: {{ printf "%s:%s" .values.image.repository (.values.image.tag | default .root.Chart.AppVersion) | quote }}
+{{- $image := printf "%s:%s" .values.image.repository (.values.image.tag | default .root.Chart.AppVersion) -}}
+image: {{ list $image .values.image.digest | compact | join "@" | quote }}
 imagePullPolicy: {{ .values.image.pullPolicy }}
 securityContext: {{- toYaml .root.Values.securityContext | nindent 2 }}
 terminationMessagePolicy: FallbackToLogsOnError

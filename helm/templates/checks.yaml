@@ -32,8 +32,15 @@
 {{- fail (printf "memory must be at least %dMi for this many detector threads." $least) }}
 {{- end }}
 
-{{- if and .Values.collector.enabled (include "tangle.configured" (list . "receivers.otlp.protocols.grpc.tls")) (not .Values.collector.config.exporters) }}
-{{- fail "The sidecars take only TLS on gRPC, so give the Collector's exporters their tls settings in collector.config." }}
+{{- if and .Values.collector.enabled (include "tangle.configured" (list . "receivers.otlp.protocols.grpc.tls")) }}
+{{- range list "exporters.load_balancing.protocol.otlp.tls" "exporters.otlp_grpc/any_replica.tls" }}
+{{- $tls := $.Values.collector.config }}
+{{- range splitList "." . }}{{ $tls = get $tls . | default dict }}{{ end }}
+{{- /* The routing file says "insecure: true", which only these overrule. */}}
+{{- if not (or (eq (toString $tls.insecure) "false") $tls.ca_file $tls.ca_pem) }}
+{{- fail (printf "The sidecars take only TLS on gRPC, so give collector.config.%s a ca_file, or insecure: false." .) }}
+{{- end }}
+{{- end }}
 {{- end }}
 
 {{- if and .Values.prometheusRule.enabled (not .Values.serviceMonitor.enabled) }}

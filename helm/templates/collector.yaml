@@ -29,7 +29,8 @@ apiVersion: apps/v1
 kind: Deployment
 metadata: {{- include "tangle.metadata" $tier | nindent 2 }}
 spec:
-  replicas: {{ $values.replicaCount }}
+  {{- /* A Collector with nobody to route to does not start. */}}
+  replicas: {{ if $replicas }}{{ $values.replicaCount }}{{ else }}0{{ end }}
   selector:
     matchLabels: {{- include "tangle.selector" (list . "collector") | nindent 6 }}
   template:

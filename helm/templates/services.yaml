@@ -30,7 +30,10 @@ spec:
     {{- if .Values.collector.enabled }}
     - { name: otlp-grpc, port: 4317, targetPort: otlp-grpc, appProtocol: grpc }
     - { name: otlp-http, port: 4318, targetPort: otlp-http, appProtocol: http }
-    {{- else }}
+    {{- else if eq .Values.service.type "ClusterIP" }}
     {{- include "tangle.sidecarPorts" . | nindent 4 }}
+    {{- else }}
+    {{- /* Letting senders in from outside must not publish /metrics, which takes no token. */}}
+    {{- include "tangle.otlpPorts" . | nindent 4 }}
     {{- end }}
 {{- end }}

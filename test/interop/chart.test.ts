@@ -12,11 +12,18 @@ const templateOf = (objects, kind) => find(objects, kind).spec.template;
 const containerOf = (objects, kind) => templateOf(objects, kind).spec.containers[0];
 const textOf = (path) => readFileSync(inProject(path), 'utf8');
 const TLS = { cert_file: 'tls.crt', key_file: 'tls.key' };
+const TLS_ON_GRPC = { receivers: { otlp: { protocols: { grpc: { tls: TLS } } } } };
+const SECURE_BALANCER = { load_balancing: { protocol: { otlp: { tls: { insecure: false } } } } };
+const exportingToTls = (exporters) => ({
+  config: TLS_ON_GRPC,
+  collector: { enabled: true, config: { exporters } },
+});
 
 test.each([
   ['the defaults', {}],
   ['everything on', EVERYTHING],
   ['a routing tier of your own', { replicaCount: 2, externalRouting: true, persistence: { enabled: false } }],
+  ['no replicas', { replicaCount: 0 }],
   ['IPv6', { listenAddress: '[::]', memory: '2Gi', config: { detectors: { workers: 4 } } }],
 ])('with %s, the chart passes a strict lint and its configuration is valid', async (_, values) => {
   expect(await helm(['lint', '--strict', CHART], { values })).toContain('0 chart(s) failed');
@@ -33,7 +40,13 @@ test.each([
   [{ replicaCount: 2 }, 'Set collector.enabled, or externalRouting'],
   [{ ...FLEET, externalRouting: true }, 'not both'],
   [{ ...FLEET, config: { admin: { external_url: 'https://example.com' } } }, 'put ${env:POD_NAME} in it'],
-  [{ ...FLEET, config: { receivers: { otlp: { protocols: { grpc: { tls: TLS } } } } } }, 'collector.config'],
+  [{ ...FLEET, config: TLS_ON_GRPC }, 'collector.config'],
+  [
+    exportingToTls({ 'otlp_http/backend': { endpoint: 'http://tempo:4318' } }),
+    'load_balancing.protocol.otlp.tls',
+  ],
+  [exportingToTls(SECURE_BALANCER), 'any_replica.tls'],
+  [{ image: { digest: 'latest' } }, '/image/digest'],
   [{ config: { auth: 'none' } }, 'Use the value auth.existingSecret'],
   [{ config: { limits: { memory: '4GiB' } } }, 'Use the value memory'],
   [{ resources: { limits: { memory: '4Gi' } } }, 'Set memory'],
@@ -81,6 +94,51 @@ test('with TLS on the admin port, probes, scrapes and links use it', async () =>
     expect(httpGet.scheme).toBe('HTTPS');
   expect(find(objects, 'ServiceMonitor').spec.endpoints).toMatchObject([{ scheme: 'https' }]);
   expect(find(objects, 'ConfigMap').data['tangle.yaml']).toContain('external_url: https://');
+});
+
+test('TLS on gRPC is taken once both exporters to the replicas speak it', async () => {
+  const objects = await render(
+    exportingToTls({ ...SECURE_BALANCER, 'otlp_grpc/any_replica': { tls: { ca_file: 'ca.crt' } } }),
+  );
+  expect(find(objects, 'ConfigMap', 'tangle-collector').data['values.yaml']).toContain('ca.crt');
+});
+
+test('names, labels, a service account and a digest reach all that they concern', async () => {
+  const digest = `sha256:${'a'.repeat(64)}`;
+  const objects = await render({
+    ...EVERYTHING,
+    nameOverride: 'watch',
+    image: { tag: 'next', digest },
+    commonLabels: { owner: 'ops', 'app.kubernetes.io/component': 'not ours' },
+    serviceAccount: { create: true, annotations: { role: 'reader' } },
+  });
+  const pods = ['StatefulSet', 'Deployment'].map((kind) => templateOf(objects, kind));
+  for (const { metadata } of [...objects, ...pods]) {
+    expect(metadata.labels).toMatchObject({ owner: 'ops', 'app.kubernetes.io/name': 'watch' });
+    expect(metadata.labels['app.kubernetes.io/component']).not.toBe('not ours');
+  }
+  expect(find(objects, 'ServiceAccount', 'tangle-watch').metadata.annotations).toEqual({ role: 'reader' });
+  expect(pods.map(({ spec }) => spec.serviceAccountName)).toEqual(['tangle-watch', 'tangle-watch']);
+  expect(containerOf(objects, 'StatefulSet').image).toBe(`tangle-sidecar:next@${digest}`);
+
+  const own = await render({ fullnameOverride: 'watch', serviceAccount: { name: 'agents' } });
+  expect(own.map(({ kind }) => kind)).not.toContain('ServiceAccount');
+  expect(find(own, 'StatefulSet', 'watch').spec.template.spec.serviceAccountName).toBe('agents');
+});
+
+test('with no replicas, the Collectors stop too', async () => {
+  const objects = await render({ ...FLEET, replicaCount: 0 });
+  expect(['StatefulSet', 'Deployment'].map((kind) => find(objects, kind).spec.replicas)).toEqual([0, 0]);
+});
+
+test.each([
+  ['ClusterIP', [4317, 4318, 8090]],
+  ['NodePort', [4317, 4318]],
+  ['LoadBalancer', [4317, 4318]],
+])('a Service of the type %s has the ports %j', async (type, ports) => {
+  const objects = await render({ service: { type } });
+  const portsOf = (name) => find(objects, 'Service', name).spec.ports.map(({ port }) => port);
+  expect([portsOf('tangle'), portsOf('tangle-headless')]).toEqual([ports, [4317, 4318, 8090]]);
 });
 
 test('with no operators, the network policy closes the admin port', async () => {

@@ -13,6 +13,8 @@ export const EVERYTHING = {
   prometheusRule: { enabled: true },
   dashboard: { enabled: true },
   imagePullSecrets: [{ name: 'registry' }],
+  serviceAccount: { create: true },
+  commonLabels: { owner: 'ops' },
   podLabels: { team: 'agents' },
   podAnnotations: { 'example.com/owner': 'agents' },
   nodeSelector: { 'kubernetes.io/os': 'linux' },

@@ -126,6 +126,11 @@ test('names, labels, a service account and a digest reach all that they concern'
   expect(find(own, 'StatefulSet', 'watch').spec.template.spec.serviceAccountName).toBe('agents');
 });
 
+test('the notes tell how a client gets the token', async () => {
+  const notes = await helm(['install', 'tangle', CHART, '--dry-run=client'], { values: FLEET });
+  expect(notes).toMatch(/NOTES:.*their option "token".*the option "actions"/s);
+});
+
 test('with no replicas, the Collectors stop too', async () => {
   const objects = await render({ ...FLEET, replicaCount: 0 });
   expect(['StatefulSet', 'Deployment'].map((kind) => find(objects, kind).spec.replicas)).toEqual([0, 0]);

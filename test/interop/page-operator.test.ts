@@ -1,6 +1,8 @@
 import { once } from 'node:events';
 import { createServer, request } from 'node:http';
+import { runInNewContext } from 'node:vm';
 import { expect, onTestFinished, test } from 'vitest';
+import { TangleMonitor } from '../../clients/typescript/src/index.ts';
 import { useBrowser } from '../support/browser.ts';
 import { cancellationOf, monitorOf, never } from '../support/monitor.ts';
 import { DEADLOCK, script } from '../support/otlp.ts';
@@ -63,6 +65,27 @@ test("with only the applications' token, it says why an action is refused", asyn
   await expect
     .poll(page.textsOf('[role=status]'))
     .toEqual([expect.stringMatching(/^Refused: actions need auth.admin_token/)]);
+});
+
+test('Sources shows a sender that has no token, and the options that get a client in', async () => {
+  const sidecar = await launch({ auth: { token: 'app-secret' } });
+  const page = await open(sidecar);
+  await signIn(page, 'app-secret');
+  await sidecar.send(script(DEADLOCK));
+  const snippet = await page.locator('pre', { hasText: 'TangleMonitor' }).textContent();
+  await page.refresh();
+  await expect.poll(page.textsOf('h1')).toEqual(['All that has arrived was rejected']);
+  await expect
+    .poll(() => page.role('region', 'Rejected').textContent())
+    .toMatch(/wrong token1 request.*`token` option/);
+
+  const monitor = runInNewContext(snippet, {
+    TangleMonitor,
+    process: { env: { TANGLE_TOKEN: 'app-secret' } },
+  });
+  monitor.register('w', 'writer');
+  await monitor.close();
+  expect(await sidecar.metric('tangle_events_total{type="register"}')).toBe(1);
 });
 
 test('once the client has gone, it says why nothing can be cancelled, and dismisses', async () => {

@@ -30,6 +30,9 @@ function collectorFor(receiver: Receiver): string {
   ].join('\n');
 }
 
+const clientFor = (receiver: Receiver): string =>
+  `new TangleMonitor({ endpoint: '${urlOf(receiver)}'${receiver.needs_token ? ', token: process.env.TANGLE_TOKEN' : ''} });\n`;
+
 export const SetUp = ({ receivers }: Pick<SourceListing, 'receivers'>) => (
   <Card title="Point an exporter here">
     <div class="ways">
@@ -42,6 +45,16 @@ export const SetUp = ({ receivers }: Pick<SourceListing, 'receivers'>) => (
         <h3>From a Collector</h3>
         <p class="muted">Add this exporter to a traces pipeline, ahead of any sampling.</p>
         <Snippet text={collectorFor(receivers.grpc)} what="the exporter" />
+      </div>
+      <div>
+        <h3>From a client</h3>
+        <p class="muted">
+          The TypeScript and Python clients take options
+          {receivers.http.needs_token && ', and ignore OTEL_EXPORTER_OTLP_HEADERS'}.
+          {receivers.http.needs_certificate &&
+            ' They need a certificate too: see docs/access.md in the package.'}
+        </p>
+        <Snippet text={clientFor(receivers.http)} what="the client's options" />
       </div>
     </div>
     <p class="aside">

@@ -4,6 +4,7 @@ import type { Detection } from '../../detections/detection.ts';
 import { type Fact, factsOf } from '../../detections/facts.ts';
 import { Card } from '../parts/card.tsx';
 import { between, clockTime, counted, day, fullTime, number, shortened } from '../text/format.ts';
+import { mayHaveMoreLaps } from '../text/laps.ts';
 import { RESOLUTION_CAUSES } from '../text/terms.ts';
 
 const MAX_NAME = 60;
@@ -64,15 +65,17 @@ function steps(facts: Fact[], from = '') {
   ));
 }
 
-function captionOf({ type, laps, loop, certainty }: Detection): string {
+function captionOf(detection: Detection): string {
+  const { type, laps, loop, certainty } = detection;
   if (type === 'deadlock') return 'These waits form the cycle';
   if (type === 'stall') return 'Pending when it went silent';
   const took = loop ? ` in ${between(loop.started_at, loop.last_step_at)}` : '';
-  return `This block ran ${laps === 1 ? 'once' : counted(laps, 'time')}${took}${certainty === 'similar' ? ', with small changes' : ''}`;
+  return `This block ran ${mayHaveMoreLaps(detection) ? 'at least ' : ''}${laps === 1 ? 'once' : counted(laps, 'time')}${took}${certainty === 'similar' ? ', with small changes' : ''}`;
 }
 
 export function Timeline({ detection }: { detection: Detection }) {
   const { evidence, loop, laps, status, detected_at, resolved_at, resolution } = detection;
+  const isTrailing = mayHaveMoreLaps(detection);
   const facts = factsOf(evidence).toSorted((a, b) => Date.parse(a.since) - Date.parse(b.since));
   const firstDay = day(facts[0]?.since ?? detected_at);
   const milestones = [
@@ -80,7 +83,7 @@ export function Timeline({ detection }: { detection: Detection }) {
       ? [
           {
             time: loop.last_step_at,
-            text: `The ${status === 'resolved' ? 'last' : 'latest'} step of the loop.`,
+            text: isTrailing ? 'The latest step on record.' : 'The last step of the loop.',
           },
         ]
       : []),
@@ -96,9 +99,19 @@ export function Timeline({ detection }: { detection: Detection }) {
         <li class={`block ${detection.severity}`}>
           <p>
             {captionOf(detection)}
-            {laps > 1 && <span aria-hidden>×{number(laps)}</span>}
+            {laps > 1 && (
+              <span aria-hidden>
+                ×{number(laps)}
+                {isTrailing && '+'}
+              </span>
+            )}
           </p>
           <ol>{steps(facts, loop?.started_at)}</ol>
+          {isTrailing && (
+            <small>
+              The count trails a running loop, since a lap counts only once no late span can undo it.{' '}
+            </small>
+          )}
           {evidence.length === MAX_EVIDENCE && <small>Only the first {MAX_EVIDENCE} are kept.</small>}
         </li>
         {milestones.map(({ time, text }) => (

@@ -15,6 +15,7 @@ import { Title } from '../parts/title.tsx';
 import { useLive } from '../state/api.ts';
 import { groupHref } from '../state/route.ts';
 import { number, shortened } from '../text/format.ts';
+import { mayHaveMoreLaps } from '../text/laps.ts';
 import { PLAYBOOKS } from '../text/playbooks.ts';
 import { CERTAINTY_NAMES } from '../text/terms.ts';
 
@@ -39,7 +40,7 @@ function Details({ detection }: { detection: ShownDetection }) {
   const { type, status, summary, laps, tokens, workflow_id, trace_id, trace_url } = detection;
   const figures = {
     Detected: <Ago time={detection.detected_at} />,
-    Laps: laps > 0 && number(laps),
+    Laps: laps > 0 && `${mayHaveMoreLaps(detection) ? 'At least ' : ''}${number(laps)}`,
     'Tokens wasted': tokens && number(tokens),
     'Known by': CERTAINTY_NAMES[detection.certainty],
     Workflow: workflow_id !== trace_id && <Identifier text={workflow_id} what="the workflow id" />,

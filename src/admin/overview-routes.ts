@@ -13,6 +13,8 @@ export interface Overview {
   version: string;
   /** Confirmed detections. */
   open: Record<Severity, number>;
+  /** Findings at `warning` or above that await confirmation. */
+  suspected: number;
   resolved: number;
   spans_received: number;
   events_processed: number;
@@ -68,6 +70,7 @@ export function addOverviewRoutes(app: FastifyInstance, options: OverviewRouteOp
     async (): Promise<Overview> => ({
       version: VERSION,
       open: { critical: openAt('critical'), warning: openAt('warning'), info: openAt('info') },
+      suspected: store.countSuspectedAlarms(),
       resolved: store.history.count({ status: 'resolved' }),
       spans_received: await metrics.total('tangle_spans_received_total'),
       events_processed: await metrics.total('tangle_events_total'),

@@ -102,6 +102,11 @@ export class DetectionStore implements Records {
     return { items: [...shown, ...items], total: suspected.length + total };
   }
 
+  /** Those at `info` are left out, since every healthy review loop has one. */
+  countSuspectedAlarms(): number {
+    return this.suspicions.values().reduce((count, { severity }) => count + +(severity !== 'info'), 0);
+  }
+
   /** All that a detector may still have news of. */
   legacies(): Legacy[] {
     return [...this.history.followed(), ...this.suspicions.values()].map(legacyOf);

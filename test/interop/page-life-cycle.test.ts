@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { useBrowser } from '../support/browser.ts';
 import { DEADLOCK, EXCHANGE, rounds, script } from '../support/otlp.ts';
+import { GRACE } from '../support/pipeline.ts';
 import { launch } from '../support/sidecar.ts';
 
 const open = useBrowser();
@@ -19,4 +20,17 @@ test("a running loop's laps are given as a lower bound, and an ended one's exact
   await sidecar.wait();
   await page.refresh();
   await page.getByText('This block ran 20 times').waitFor();
+});
+
+test('after a restart, a finding is shown as suspected for as long as it waits', async () => {
+  const sidecar = await (await launch()).restart();
+  await sidecar.send(script([...DEADLOCK, 'x handoff y', 'y handoff x']));
+  await sidecar.wait();
+  const page = await open(sidecar);
+  await expect
+    .poll(page.textsOf('h1, .notice strong'))
+    .toEqual(['Something may be stuck', '1 finding is suspected, and awaiting confirmation.']);
+  await sidecar.wait(3 * GRACE);
+  await page.refresh();
+  await expect.poll(page.textsOf('h1, .notice strong')).toEqual(['1 failure needs attention']);
 });

@@ -149,6 +149,7 @@ export const ANSWERS = {
   Overview: z.object({
     version: text,
     open: z.object({ critical: count, warning: count, info: count }),
+    suspected: count.describe('Findings at warning or above that await confirmation.'),
     resolved: count,
     spans_received: count,
     events_processed: count,

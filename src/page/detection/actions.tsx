@@ -9,7 +9,7 @@ import { Notice } from '../parts/notice.tsx';
 import { post, queries, type RequestError, useLive } from '../state/api.ts';
 import { between, sentence } from '../text/format.ts';
 import { PLAYBOOKS } from '../text/playbooks.ts';
-import { OUTCOME_NAMES, RESOLUTION_CAUSES } from '../text/terms.ts';
+import { CONFIRMATION_DELAY, OUTCOME_NAMES, RESOLUTION_CAUSES } from '../text/terms.ts';
 import { Confirm } from './confirm.tsx';
 import { type Offer, obstacleOf, offersFor } from './offers.ts';
 
@@ -106,9 +106,7 @@ export function Actions({ detection }: { detection: Detection }) {
   });
   return (
     <Card title="What to do">
-      {status === 'suspected' && (
-        <p>Nothing yet. It is confirmed in a few seconds, unless a late span disproves it.</p>
-      )}
+      {status === 'suspected' && <p>Nothing yet. {CONFIRMATION_DELAY}</p>}
       {status === 'confirmed' && <Offers detection={detection} isBusy={isPending} onChoose={mutate} />}
       {resolved_at && resolution && (
         <p>

@@ -34,6 +34,9 @@ export const RESOLUTION_CAUSES: Record<Resolution, string> = {
   dismissed: 'An operator dismissed it.',
 };
 
+export const CONFIRMATION_DELAY =
+  'A finding is confirmed once it has stood for detectors.grace, unless a late span disproves it. Just after a restart or an overload, that takes up to three times as long.';
+
 export const RESOLVER_NAMES: Record<ResolverAttempt['resolver'], string> = {
   alert: 'Alert the application',
   cancel_youngest: 'Cancel the youngest',

@@ -12,7 +12,7 @@ import { Title } from '../parts/title.tsx';
 import { useLive } from '../state/api.ts';
 import { param, setParams, withQuery } from '../state/route.ts';
 import { counted, number, shortened } from '../text/format.ts';
-import { SEVERITY_NAMES, TYPE_NAMES } from '../text/terms.ts';
+import { CONFIRMATION_DELAY, SEVERITY_NAMES, TYPE_NAMES } from '../text/terms.ts';
 
 const CHOICES: ChoiceProps[] = [
   { name: 'status', label: 'Status', options: { '': 'Any status', open: 'Open', resolved: 'Resolved' } },
@@ -96,11 +96,12 @@ function Tiles({ open, resolved }: Overview) {
 }
 
 function headlineOf(
-  { open, spans_received, events_processed, blind_spot_count, rejected }: Overview,
+  { open, suspected, spans_received, events_processed, blind_spot_count, rejected }: Overview,
   hasDetections: boolean,
 ): string {
   const alarms = open.critical + open.warning;
   if (alarms > 0) return `${counted(alarms, 'failure needs', 'failures need')} attention`;
+  if (suspected > 0) return 'Something may be stuck';
   if (hasDetections) return 'Nothing needs attention';
   if (spans_received + events_processed === 0)
     return rejected > 0 ? 'All that has arrived was rejected' : 'Waiting for the first span';
@@ -108,7 +109,8 @@ function headlineOf(
 }
 
 function Failures({ overview }: { overview: Overview }) {
-  const { open, resolved, spans_received, events_processed, blind_spot_count, rejected } = overview;
+  const { open, suspected, resolved, spans_received, events_processed, blind_spot_count, rejected } =
+    overview;
   const hasDetections = open.critical + open.warning + open.info + resolved > 0;
   const hasTraffic = spans_received + events_processed + rejected > 0;
   return (
@@ -121,6 +123,14 @@ function Failures({ overview }: { overview: Overview }) {
             : 'The sidecar is listening. This page changes as soon as one arrives.'}
         </p>
       </div>
+      {suspected > 0 && (
+        <Notice tone="info">
+          <strong>
+            {counted(suspected, 'finding is', 'findings are')} suspected, and awaiting confirmation.
+          </strong>{' '}
+          {CONFIRMATION_DELAY}
+        </Notice>
+      )}
       {hasDetections ? (
         <>
           <Tiles {...overview} />

@@ -61,7 +61,7 @@ export async function serve(config: Config, file: string | undefined): Promise<v
     begin();
     throw error;
   });
-  begin(() => log.info({ version: VERSION, ...sidecar.addresses }, 'listening'));
+  begin(() => log.info({ version: VERSION, pid: process.pid, ...sidecar.addresses }, 'listening'));
   warnOfSurprises(config, log);
   setTimeout(sidecar.shrink, SHRINK_AFTER_MS).unref();
 

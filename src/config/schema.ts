@@ -25,10 +25,10 @@ const rule = z
   .strictObject({
     match: z.strictObject({
       type: z.enum(DETECTION_TYPES).optional(),
-      agents: z.array(value.text).optional(),
-      tool: value.text.optional(),
-      service: value.text.optional(),
-      environment: value.text.optional(),
+      agents: z.array(value.exactText).optional(),
+      tool: value.exactText.optional(),
+      service: value.exactText.optional(),
+      environment: value.exactText.optional(),
       laps: value.count(1e9).optional(),
     }),
     severity: z.enum(['ignore', ...SEVERITIES]).optional(),

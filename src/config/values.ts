@@ -61,6 +61,12 @@ export const flag = parsed('true or false', (text) =>
 
 export const text = parsed('some text', (value) => value || undefined);
 
+/** Never trimmed, since it must equal what a span says. */
+export const exactText = z
+  .union([z.string(), z.number(), z.boolean()], { error: 'expected some text' })
+  .transform(String)
+  .refine((value) => value !== '', 'expected some text');
+
 export const PRINTABLE = /^[ -~]+$/;
 
 export const headerValue = parsed('printable ASCII text', (value) =>

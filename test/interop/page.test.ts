@@ -13,6 +13,8 @@ import { JSON_TYPE, launch } from '../support/sidecar.ts';
 const open = useBrowser();
 const LONG_NAME = 'W'.repeat(256);
 const hashOf = ({ url }) => new URL(url).hash;
+const copiedRules = async (page) =>
+  parseConfig(`rules:\n${await page.evaluate(() => navigator.clipboard.readText())}`).rules;
 
 async function withEvents(events, config) {
   const sidecar = await launch(config);
@@ -82,7 +84,7 @@ test('a keyboard leads from the list, through a filter and a group, to a liveloc
   );
   await press('button', 'Copy the rule');
   await page.role('button', 'Copied').waitFor();
-  expect(parseConfig(await page.evaluate(() => navigator.clipboard.readText())).rules).toEqual([
+  expect(await copiedRules(page)).toEqual([
     {
       match: { type: 'livelock', agents: ['writer', 'reviewer'], service: 'docs-bot', environment: 'demo' },
       severity: 'ignore',
@@ -114,7 +116,7 @@ test('markup in names stays text, and long names fit a narrow screen', async () 
   // As over plain HTTP beyond loopback, where the clipboard is reached in another way.
   await page.evaluate(() => Object.defineProperty(window, 'isSecureContext', { value: false }));
   await page.role('button', 'Copy the rule').click();
-  const [{ match }] = parseConfig(await page.evaluate(() => navigator.clipboard.readText())).rules;
+  const [{ match }] = await copiedRules(page);
   expect(match.agents).toEqual(names);
   const [download] = await Promise.all([
     page.waitForEvent('download'),

@@ -60,6 +60,7 @@ test.each([
     'unseen characters',
     waiting(['a\nb', 'a\0b', 'a\u2028\u202eb', 'a\x7f\u{e0001}b', ' padded ', '\ufeffb']),
   ],
+  ['white space at the ends of every name', waiting([' x', 'x\t'])],
   ['many agents', waiting(rounds(50, (at) => `a${at}`))],
   ['a tool, a service and an environment', repeating],
 ])('the rule to copy silences its detection and no other, with %s', async (_what, play) => {
@@ -67,9 +68,12 @@ test.each([
   await play(sidecar, 'first');
   await sidecar.wait();
   const [detection] = await sidecar.detections();
-  const rule = silencingRule(detection);
-  expect(parseConfig(rule).rules).toHaveLength(1);
-  sidecar.reload(parse(rule));
+  const config = `rules:\n${silencingRule(detection)}  - { match: { type: stall }, severity: info }\n`;
+  expect(parseConfig(config).rules).toMatchObject([
+    { match: { agents: detection.agents.slice(0, 12) } },
+    { severity: 'info' },
+  ]);
+  sidecar.reload(parse(config));
   await play(sidecar, 'second');
   await sidecar.send(script(['x wait_for x']));
   await sidecar.wait();

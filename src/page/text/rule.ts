@@ -16,24 +16,15 @@ function scalar(text: string): string {
     .replace(/(?! )[\p{C}\p{Z}]/gu, (character) => character.split('').map(escapeUnit).join(''));
 }
 
-/** The configuration trims its values, so a name with white space at an end would match nothing. */
-const isMatchable = (name: string | null): name is string => Boolean(name) && name === name?.trim();
-
-/** The configuration that hides detections like this one. */
+/** The item of `rules` that hides detections like this one. */
 export function silencingRule({ type, agents, tool, service, environment }: Subject): string {
-  const names = agents.filter(isMatchable).slice(0, MAX_AGENTS).map(scalar);
+  const names = agents.slice(0, MAX_AGENTS).map(scalar);
   const conditions = [
     `type: ${type}`,
     ...(names.length > 0 ? [`agents: [${names.join(', ')}]`] : []),
     ...Object.entries({ tool, service, environment }).flatMap(([key, value]) =>
-      isMatchable(value) ? `${key}: ${scalar(value)}` : [],
+      value ? `${key}: ${scalar(value)}` : [],
     ),
   ];
-  return [
-    'rules:',
-    '  - match:',
-    ...conditions.map((line) => `      ${line}`),
-    '    severity: ignore',
-    '',
-  ].join('\n');
+  return ['  - match:', ...conditions.map((line) => `      ${line}`), '    severity: ignore', ''].join('\n');
 }

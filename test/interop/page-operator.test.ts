@@ -50,6 +50,7 @@ test("an operator gives a token, confirms a cancel, and the client's agent is ca
   await expect.poll(list).toEqual([]);
   await page.refresh();
   await expect.poll(page.textsOf('.hero .badge')).toEqual(['Critical', 'Resolved']);
+  expect(await page.focused()).toBe('Succeeded. The client has done it.');
   expect(await page.role('region', 'What has been tried').textContent()).toContain('by an operator');
   expect([page.url(), ...page.asked].join()).not.toContain('secret');
 

@@ -92,6 +92,18 @@ test('a keyboard leads from the list, through a filter and a group, to a liveloc
   ]);
 });
 
+test('Back undoes a filter, and then all that was typed', async () => {
+  const page = await open(await withEvents(['alpha', 'beta'].flatMap((name) => ringOf([name], name))));
+  await page.role('searchbox', 'Search').pressSequentially('alpha');
+  await page.role('combobox', 'Status').selectOption('resolved');
+  await page.getByText('No failures match.').waitFor();
+  await page.goBack();
+  await expect.poll(page.textsOf('.cover')).toEqual(['Deadlock alpha']);
+  await page.goBack();
+  await expect.poll(page.textsOf('.cover')).toHaveLength(2);
+  expect(await page.role('searchbox', 'Search').inputValue()).toBe('');
+});
+
 test('markup in names stays text, and long names fit a narrow screen', async () => {
   const [markup] = AWKWARD_NAMES;
   const names = [...AWKWARD_NAMES, LONG_NAME];
@@ -149,6 +161,8 @@ test('10,000 detections are paged and searched, and a cycle of 100,000 agents is
   await page.getByText('Page 1 of 200').waitFor();
   await page.role('button', 'Next').click();
   await page.getByText('Page 2 of 200').waitFor();
+  await page.goBack();
+  await page.getByText('Page 1 of 200').waitFor();
   await page.goBack();
   await page.role('searchbox', 'Search').fill('n99999');
   await expect.poll(page.textsOf('.cover')).toEqual([expect.stringContaining('and 99,994 more')]);

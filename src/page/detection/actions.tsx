@@ -1,5 +1,5 @@
 import { useMutation } from '@tanstack/preact-query';
-import { useState } from 'preact/hooks';
+import { useRef, useState } from 'preact/hooks';
 import type { Prospects } from '../../admin/prospect-routes.ts';
 import type { Detection, ResolverAttempt } from '../../detections/detection.ts';
 import { Ago } from '../parts/ago.tsx';
@@ -104,10 +104,16 @@ export function Actions({ detection }: { detection: Detection }) {
     mutationFn: (action) => act(id, action),
     onSettled: () => void queries.invalidateQueries(),
   });
+  const outcome = useRef<HTMLDivElement>(null);
+  const choose = (action: Offer['action']): void => {
+    // The buttons go when the detection resolves, and would drop the focus.
+    outcome.current?.focus();
+    mutate(action);
+  };
   return (
     <Card title="What to do">
       {status === 'suspected' && <p>Nothing yet. {CONFIRMATION_DELAY}</p>}
-      {status === 'confirmed' && <Offers detection={detection} isBusy={isPending} onChoose={mutate} />}
+      {status === 'confirmed' && <Offers detection={detection} isBusy={isPending} onChoose={choose} />}
       {resolved_at && resolution && (
         <p>
           <strong>
@@ -116,7 +122,7 @@ export function Actions({ detection }: { detection: Detection }) {
           , {between(detected_at, resolved_at)} after it was detected. {RESOLUTION_CAUSES[resolution]}
         </p>
       )}
-      <div role="status">
+      <div ref={outcome} role="status" tabIndex={-1}>
         {isPending && <Notice tone="info">Waiting for the answer…</Notice>}
         {error && <Refusal error={error} />}
         {attempt && (

@@ -37,9 +37,10 @@ export function hrefWith(changes: Changes): string {
   return withQuery(`#/${[section, id].filter(Boolean).join('/')}`, values);
 }
 
-/** It adds nothing to the browser's history, which typing would fill. */
-export function setParams(changes: Changes): void {
-  history.replaceState(null, '', hrefWith(changes));
+/** Back undoes it. A run of typing is one step, or it would fill the browser's history. */
+export function setParams(changes: Changes, { isTyped = false } = {}): void {
+  const isTypingOn = isTyped && history.state?.isTyped === true;
+  history[isTypingOn ? 'replaceState' : 'pushState']({ isTyped }, '', hrefWith(changes));
   route.value = read();
 }
 

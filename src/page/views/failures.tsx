@@ -40,7 +40,7 @@ function Filters() {
         aria-label="Search"
         placeholder="Agent, service, workflow or trace"
         value={param('search')}
-        onInput={(event) => setParams({ search: event.currentTarget.value })}
+        onInput={(event) => setParams({ search: event.currentTarget.value }, { isTyped: true })}
       />
       {PLACES.filter(param).map((name) => (
         <button key={name} type="button" class="chip" onClick={() => setParams({ [name]: undefined })}>

@@ -33,6 +33,7 @@ const State = Annotation.Root({
 
 const monitor = new TangleMonitor({
   endpoint: options.endpoint,
+  service: 'circular-wait',
   onCancel: ({ agent, reason }) => console.log(`${agent} was cancelled. ${reason}`),
 });
 

@@ -39,7 +39,9 @@ def say(line: str) -> None:
 
 
 monitor = TangleMonitor(
-    options.endpoint, on_cancel=lambda cancel: say(f"{cancel.agent} was cancelled. {cancel.reason}")
+    options.endpoint,
+    service="circular-wait",
+    on_cancel=lambda cancel: say(f"{cancel.agent} was cancelled. {cancel.reason}"),
 )
 graph = StateGraph(State)
 

@@ -58,7 +58,7 @@ const reviewer = new ScriptedModel((messages) =>
 
 const State = Annotation.Root({ ...MessagesAnnotation.spec, tangle_workflow_id: Annotation<string> });
 type State = typeof State.State;
-const monitor = new TangleMonitor({ endpoint: options.endpoint });
+const monitor = new TangleMonitor({ endpoint: options.endpoint, service: 'revise-loop' });
 
 const agent = (name: string, instructions: string, model: ScriptedModel) =>
   tangleNode(monitor, name, async ({ messages }: State) => {

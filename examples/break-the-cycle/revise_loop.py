@@ -52,7 +52,7 @@ class State(MessagesState):
     tangle_workflow_id: str
 
 
-monitor = TangleMonitor(options.endpoint)
+monitor = TangleMonitor(options.endpoint, service="revise-loop")
 graph = StateGraph(State)
 
 

@@ -31,7 +31,7 @@ export async function expectYoungestCancelled(...shares) {
   const lines = await outputOf(...runs);
   await expect
     .poll(sidecar.detections)
-    .toMatchObject([{ status: 'resolved', attempts: [{ outcome: 'succeeded' }] }]);
+    .toMatchObject([{ service: 'circular-wait', status: 'resolved', attempts: [{ outcome: 'succeeded' }] }]);
   const [{ evidence, attempts, agents }] = await sidecar.detections();
   const youngest = evidence.at(-1).agent;
   expect(agents).toHaveLength(4);
@@ -80,6 +80,7 @@ export async function expectTiebreakerHeeded(language) {
   ]);
   expect(await sidecar.detections('status=all&type=livelock')).toMatchObject([
     {
+      service: 'revise-loop',
       agents: ['writer', 'reviewer'],
       resolution: 'new_work',
       attempts: [{ resolver: 'tiebreaker', outcome: 'succeeded' }],

@@ -1,4 +1,4 @@
-import { mkdtempSync, statSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readdirSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { DEADLOCK, script } from '../support/otlp.ts';
@@ -62,6 +62,7 @@ test.each(WAYS)('installed from %s %s, it confirms a deadlock and serves its pag
   const config = fileWith(JSON.stringify({ ...ON_FREE_PORTS, detectors: { grace: '100ms' } }));
   const { nextLine, child, finished } = start(tangle, ['serve', '--config', config], {}, newDirectory());
   const sidecar = clientOf(JSON.parse((await nextLine()) ?? expect.fail((await finished).stderr)));
+  expect(readdirSync(join(realpathSync(tangle), '../../../docs'))).toEqual(readdirSync(inProject('docs')));
 
   await sidecar.send(script(DEADLOCK));
   await expect.poll(sidecar.detections).toMatchObject([{ type: 'deadlock', status: 'confirmed' }]);

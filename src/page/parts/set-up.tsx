@@ -60,7 +60,7 @@ export const SetUp = ({ receivers }: Pick<SourceListing, 'receivers'>) => (
     <p class="aside">
       <strong>Leave content capture on, and keep each run in one trace.</strong> Loops are told from progress
       by what steps produce, of which only hashes are kept. The lines for each framework are in{' '}
-      <code>docs/stacks.md</code>.
+      <code>docs/stacks.md</code> in the package.
     </p>
   </Card>
 );

@@ -46,9 +46,18 @@ describe.runIf(process.getuid() === 0)("the image, from the Dockerfile's steps",
     image = await buildImage(directory);
   }, BUILD_MS);
 
-  test('holds no source, compiler or framework', () => {
-    const paths = ['dist', 'src', 'node_modules/typescript', 'node_modules/@langchain/core'];
-    expect(paths.filter((path) => existsSync(join(image.root, 'opt/tangle', path)))).toEqual(['dist']);
+  test('holds the docs, and no source, compiler or framework', () => {
+    const paths = [
+      'dist',
+      'docs/stacks.md',
+      'src',
+      'node_modules/typescript',
+      'node_modules/@langchain/core',
+    ];
+    expect(paths.filter((path) => existsSync(join(image.root, 'opt/tangle', path)))).toEqual([
+      'dist',
+      'docs/stacks.md',
+    ]);
   });
 
   test('with no token, says what it needs and opens nothing', async () => {

@@ -13,7 +13,9 @@ test('SIGHUP takes up new rules and resolvers, and a bad file leaves the running
   const textOf = (config) => JSON.stringify({ ...ON_FREE_PORTS, ...AT_ONCE, ...config });
   const file = fileWith(textOf({}));
   const { child, nextLine } = node('dist/cli/main.js', ['serve', '--config', file]);
-  const sidecar = clientOf(JSON.parse(await nextLine()));
+  const listening = JSON.parse(await nextLine());
+  expect(listening.pid).toBe(child.pid);
+  const sidecar = clientOf(listening);
   const reload = async (text) => {
     writeFileSync(file, text);
     child.kill('SIGHUP');

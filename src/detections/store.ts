@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import type { Legacy } from '../detect/finding.ts';
 import { groupIdOf } from '../storage/groups.ts';
 import type { Filter, History } from '../storage/history.ts';
-import type { Listing, Page } from '../storage/listing.ts';
+import { type Listing, type Page, whereOf } from '../storage/listing.ts';
 import { Pending } from '../storage/pending.ts';
 import type { Storage } from '../storage/storage.ts';
 import { type Detection, legacyOf } from './detection.ts';
@@ -100,6 +100,15 @@ export class DetectionStore implements Records {
     const { items, total } = this.history.find(filter, rest);
     this.storage.flush();
     return { items: [...shown, ...items], total: suspected.length + total };
+  }
+
+  /** When the oldest stored one that matches was confirmed. */
+  earliest(filter: Filter): string | undefined {
+    // With none to find, the whole index would be read.
+    if (this.history.count(filter) === 0) return undefined;
+    const { where, values } = whereOf(filter);
+    const sql = `SELECT body ->> 'detected_at' AS at FROM detections INDEXED BY detections_listed ${where} ORDER BY seq LIMIT 1`;
+    return this.storage.one<{ at: string }>(sql, values)?.at;
   }
 
   /** Those at `info` are left out, since every healthy review loop has one. */

@@ -175,7 +175,7 @@ export class Metrics {
   }
 
   /** What alert rules page on. It is read from the store, so unlike a counter it outlives a restart. */
-  private watchIncidents({ store: { history } }: Archive, clock: Watched['clock']): void {
+  private watchIncidents({ store }: Archive, clock: Watched['clock']): void {
     const gauge = (name: string, help: string, measure: (incidents: Filter) => number): Gauge =>
       new Gauge({
         name,
@@ -192,13 +192,13 @@ export class Metrics {
     gauge(
       'tangle_open_incidents',
       'Confirmed detections at warning or above that are not resolved.',
-      (incidents) => history.count(incidents),
+      (incidents) => store.history.count(incidents),
     );
     gauge(
       'tangle_oldest_incident_age_seconds',
       'Since the oldest open incident was confirmed, or 0.',
       (incidents) => {
-        const since = history.earliest(incidents);
+        const since = store.earliest(incidents);
         return since === undefined ? 0 : Math.max(0, clock.wall() - Date.parse(since)) / 1000;
       },
     );

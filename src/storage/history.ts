@@ -76,14 +76,6 @@ export class History {
     return this.storage.one<{ total: number }>(`SELECT ${source} ${where}`, values)?.total ?? 0;
   }
 
-  /** When the oldest that match was confirmed. */
-  earliest(filter: Filter): string | undefined {
-    if (this.count(filter) === 0) return undefined;
-    const { where, values } = whereOf(filter);
-    const sql = `SELECT body ->> 'detected_at' AS at FROM detections INDEXED BY detections_listed ${where} ORDER BY seq LIMIT 1`;
-    return this.storage.one<{ at: string }>(sql, values)?.at;
-  }
-
   followed(): Detection[] {
     const sql = `SELECT body FROM detections WHERE worth = ${Worth.Followed}`;
     return this.storage.all<{ body: string }>(sql).map(({ body }) => JSON.parse(body));

@@ -13,7 +13,7 @@ export const Rejected = ({ rejections }: { rejections: Rejection[] }) => (
             <span class="badge warning">{REJECTION_NAMES[reason]}</span>
             {problem && <strong>{problem}</strong>}
             <span class="muted when">
-              {counted(count, reason.endsWith('event') ? 'event' : 'request')}, the last{' '}
+              {counted(count, reason.endsWith('event') ? 'event' : 'request')}, last seen{' '}
               <Ago time={last_seen} />
             </span>
           </div>

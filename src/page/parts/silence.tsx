@@ -11,8 +11,7 @@ export const Silence = ({ subject }: { subject: Subject }) => (
     <Snippet text={silencingRule(subject)} what="the rule" />
     <p class="muted">
       Then reload with <code>kill -HUP PID</code>, taking the <code>pid</code> from the log's “listening”
-      line. That of <code>npm start</code> is another. With Helm, add it to <code>config.rules</code> and
-      upgrade.
+      line. Do not signal npm, which would exit. With Helm, add it to <code>config.rules</code> and upgrade.
     </p>
   </Card>
 );

@@ -119,9 +119,11 @@ export class WorkflowRecord implements Particulars {
   essentials(): Event[] {
     const { outline, history = [] } = this;
     if (outline === undefined || this.packed) return (this.awake ?? this.replay(this.unpack())).essentials();
-    // Saving these few as they are spares a replay. Once all have finished, no wait from before counts.
-    if (outline.isOver) return history.filter(isEnding);
-    return history.map((event) => (event.type === 'send' ? asJoining(event) : event));
+    // Saving these few as they are spares a replay. What an agent did before it finished no longer counts.
+    const doneAt = new Map(history.filter(isEnding).map(({ agent, time }) => [agent, time]));
+    return history
+      .filter(({ agent, time }) => time >= (doneAt.get(agent) ?? NEVER))
+      .map((event) => (event.type === 'send' ? asJoining(event) : event));
   }
 
   /** Those from which a replay brings it back, as nearly as it can be. */

@@ -207,3 +207,9 @@ test('a restart or a crash after each request raises no false alarm in any captu
   }
   expect(kept).toBeGreaterThan(10);
 });
+
+test('releases that came ahead of their waits survive a crash, though their workflow looked over', () => {
+  const pipeline = new Restartable().send(script(['a release b @10', 'b release a @11', 'c complete @12']));
+  pipeline.crash().send(script(['a wait_for b @1', 'b wait_for a @2']));
+  expect(pipeline.wait(4 * GRACE).verdicts).toEqual([]);
+});

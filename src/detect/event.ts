@@ -120,10 +120,6 @@ export function createEvent(type: EventType, time: number, agent: string): Event
   };
 }
 
-// Whole numbers and fractions both go in these. Told so now, V8 keeps one shape for all events. Left to find
-// out later, it may go on making them in the old shape and converting each, which slows a shard by a third.
-Object.assign(createEvent('end', 0, ''), { time: null, sequence: null, arrivedAt: null });
-
 const BYTES = { link: 150, step: 150, wording: 130, word: 8 };
 
 /** Roughly what a framework's event takes on the heap beyond an explicit one. */

@@ -19,6 +19,7 @@ export class Lane {
   /** It died while being restored, and would do so again. */
   private isCursed = false;
   private isTicking = false;
+  private restsUntil = 0;
   private readonly envelope: () => Omit<Message, 'command'>;
 
   constructor(
@@ -28,7 +29,10 @@ export class Lane {
   ) {
     this.envelope = envelope;
     this.thread = new ShardThread(setup, {
-      onReply,
+      onReply: (reply, message) => {
+        this.restsUntil = reply.restsUntil ?? 0;
+        onReply(reply, message);
+      },
       onCrash: (error) => {
         this.isCursed = this.state === 'restoring';
         this.state = 'empty';
@@ -74,7 +78,9 @@ export class Lane {
 
   /** A tick queues behind the spans that came before it, so none is judged without them. */
   async tick(): Promise<void> {
-    if (this.isTicking) return;
+    // Waking a thread ten times a second for nothing would be half of an idle sidecar's work.
+    const isResting = this.queuedBytes === 0 && this.envelope().now < this.restsUntil;
+    if (this.isTicking || isResting) return;
     this.isTicking = true;
     await this.repeat({ kind: 'tick' });
     this.isTicking = false;

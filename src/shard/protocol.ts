@@ -129,6 +129,8 @@ export interface Reply {
   pages?: Uint8Array[];
   /** A tick or a carry has more to do, and should be sent again. */
   hasMore?: boolean;
+  /** Until this time, a tick would find nothing to do. */
+  restsUntil?: number;
   /** Events were left out under `onlyKnown`. */
   hasTurnedAway?: boolean;
   traces?: RestoredTrace[];

@@ -71,6 +71,7 @@ export class Shard implements Context {
     this.run(command, reply);
     this.workflows.settle(now, room);
     reply.pages = this.scribe?.writer.take();
+    if (this.workflows.isAtRest) reply.restsUntil = this.nextSweep;
     return reply;
   }
 

@@ -78,6 +78,11 @@ export class WorkflowTable {
     this.seen = recent('seen_spans');
   }
 
+  /** Nothing is due, and nothing is to be evicted. */
+  get isAtRest(): boolean {
+    return this.watched.size === 0 && this.counters.get(Counter.isFull) === 0;
+  }
+
   /** Undefined if the event belongs to a run that has ended and been forgotten. */
   recordFor(id: string, event: Event): WorkflowRecord | undefined {
     return this.records.get(id) ?? this.open(id, event);

@@ -5,7 +5,7 @@ import { runInNewContext } from 'node:vm';
 const COLLECT_EVERY_BYTES = 8 * 2 ** 20;
 const SHRINKING = { type: 'major', execution: 'sync', flavor: 'last-resort' } as const;
 
-type Collector = (options?: { type: 'minor' } | typeof SHRINKING) => void;
+type Collector = (options: { type: 'minor' | 'major' }) => void;
 
 let collect: Collector | undefined;
 let uncollectedBytes = 0;
@@ -27,7 +27,7 @@ export function tuneEngine(): void {
  * @param shrinks also gives back the heap's spare room and its compiled code, which only pays while there is no work
  */
 export function collectGarbage(shrinks = false): void {
-  (collect ?? (globalThis.gc as Collector | undefined))?.(shrinks ? SHRINKING : undefined);
+  (collect ?? (globalThis.gc as Collector | undefined))?.(shrinks ? SHRINKING : { type: 'major' });
 }
 
 /** Frees request bodies and journal pages by minor collections. They would otherwise pile up until a major one. */

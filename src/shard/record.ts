@@ -67,6 +67,11 @@ export class WorkflowRecord implements Particulars {
     this.context = context;
   }
 
+  /** False once it sleeps with all its events packed, and once it has been released. */
+  get maySleep(): boolean {
+    return this.awake !== undefined || Boolean(this.history?.length);
+  }
+
   get agentCount(): number {
     return (this.awake ?? this.outline)?.agentCount ?? this.knownAgents;
   }

@@ -237,7 +237,7 @@ export class WorkflowTable {
   }
 
   private putToSleep(record: WorkflowRecord, now: number): void {
-    if (this.watched.has(record)) return;
+    if (!record.maySleep || this.watched.has(record)) return;
     record.sleep(now);
     this.account(record);
   }

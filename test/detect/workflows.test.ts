@@ -1,6 +1,15 @@
 import { describe, expect, test } from 'vitest';
 import { Counter } from '../../src/shard/counters.ts';
-import { DEADLOCK, EXCHANGE, eventAttributes, newId, rounds, script, span } from '../support/otlp.ts';
+import {
+  DEADLOCK,
+  EXCHANGE,
+  eventAttributes,
+  inWorkflows,
+  newId,
+  rounds,
+  script,
+  span,
+} from '../support/otlp.ts';
 import { GRACE, Pipeline } from '../support/pipeline.ts';
 
 /** Enough of other workflows' events for a quiet one to be put to sleep. */
@@ -148,4 +157,13 @@ test('a live workflow of four agents takes under 2 KB, however its events are sp
   for (const name of 'xy') pipeline.send(script(Array(2048).fill('z progress'), { workflow: name }));
   expect(pipeline.counters.get(Counter.activeWorkflows)).toBe(5002);
   expect(pipeline.counters.get(Counter.workflowBytes) / 5000).toBeLessThan(2048);
+});
+
+test('a workflow that is evicted just before it would have slept is taken off the count once', () => {
+  const pipeline = new Pipeline({ limits: { memory: '16MiB' } });
+  const loop = [...Array(4).fill('a send b again'), 'a complete'];
+  for (let round = 0; round < 12; round++) pipeline.send(inWorkflows(1000, loop, `${round} `));
+  expect(pipeline.counters.get(Counter.evicted.suspected)).toBeGreaterThan(0);
+  pipeline.wait(2 * GRACE).wait(2 * GRACE);
+  expect(pipeline.counters.get(Counter.workflowBytes)).toBe(0);
 });

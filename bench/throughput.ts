@@ -9,8 +9,8 @@ import { batchesOf, COHORT, WORKLOADS, type Workload } from './workloads.ts';
 const TURN_SECONDS = 0.25;
 /** The warm-up outlasts `grace`, so that findings are being confirmed all through the measurement. */
 const WARM_UP_SECONDS = 12;
-/** Each of its workflows must be kept for `grace`, so memory bounds a storm long before CPU does. */
-const STORM_SPANS_PER_SECOND = 40_000;
+/** In spans a second. Each of these workflows has a finding to be kept for `grace`, so memory bounds them before CPU does. */
+const MAX_RATES: Partial<Record<Workload, number>> = { storm: 40_000, langgraph: 20_000, frameworks: 20_000 };
 const LIVE_BY_DEFAULT = 40_000;
 export const PEERS = ['stateful', 'discarding', 'stock'] as const;
 
@@ -74,7 +74,7 @@ async function measure(
     const server = await startServer(each, `http://${backend?.addresses.http}`);
     contenders.push(new Contender(server, transport, new Feed(templates, Math.ceil(live / COHORT))));
   }
-  const results = await race(contenders, seconds, workload === 'storm' ? STORM_SPANS_PER_SECOND : undefined);
+  const results = await race(contenders, seconds, MAX_RATES[workload]);
   await contenders[0]?.verify(fates);
   await Promise.all([backend?.stop(), ...contenders.map((each) => each.stop())]);
   return { results, bytesPerSpan: templates.reduce((sum, { bytes }) => sum + bytes, 0) / spans.length };

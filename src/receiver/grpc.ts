@@ -1,3 +1,4 @@
+import type { Http2Session } from 'node:http2';
 import { createServer, type Socket } from 'node:net';
 import { createServer as createTlsServer } from 'node:tls';
 import { promisify } from 'node:util';
@@ -13,6 +14,20 @@ import { type Listener, listen, type ReceiverOptions, tlsOptionsOf } from './lis
 
 /** https://www.rfc-editor.org/rfc/rfc9113#section-3.4 */
 const PREFACE_BYTES = 24;
+const WINDOW_BYTES = 2 ** 21;
+
+const widened = new WeakSet<Http2Session>();
+
+/**
+ * HTTP/2 begins with a window of 64 KiB, at which a large request costs a round trip and a write for every 32 KiB.
+ * A wide one holds no memory, since bodies are read as they come, under the budget.
+ */
+function widen(session: Http2Session): void {
+  if (widened.has(session)) return;
+  widened.add(session);
+  session.settings({ initialWindowSize: WINDOW_BYTES, maxFrameSize: WINDOW_BYTES });
+  session.setLocalWindowSize(WINDOW_BYTES);
+}
 
 /** https://opentelemetry.io/docs/specs/otlp/#otlpgrpc */
 export function startGrpcReceiver(options: ReceiverOptions): Promise<Listener> {
@@ -66,9 +81,10 @@ async function receive(
   call: RawCall,
   { budget, connections, intake, limits }: ReceiverOptions,
 ): Promise<Acceptance | GrpcRefusal> {
-  const socket = call.stream.session?.socket;
-  const end = socket && connections.begin(socket);
-  if (end === undefined) return intake.count(signal, CUT_OFF);
+  const { session } = call.stream;
+  const end = session?.socket && connections.begin(session.socket);
+  if (session === undefined || end === undefined) return intake.count(signal, CUT_OFF);
+  widen(session);
   const claim = budget.open();
   const timer = setTimeout(() => budget.cut(claim, 'slow'), limits.requestMs);
   try {

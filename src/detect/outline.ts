@@ -81,7 +81,9 @@ export class Outline {
 
   private find(name: string): Member | undefined {
     const { members } = this;
-    for (const member of members) if (member.name === name) return member;
+    // Comparing strings is a call, and comparing their lengths is not.
+    for (const member of members)
+      if (member.name.length === name.length && member.name === name) return member;
     if (members.length === MAX_AGENTS) return undefined;
     const member = { name, bit: 1 << members.length, awaited: 0 };
     members.push(member);

@@ -26,6 +26,12 @@ const CROWDED_ROW_CELLS = HEADER_CELLS + 64 * ATTRIBUTE_CELLS;
 const SHORTEST_BYTES = 8;
 const NO_REQUEST = new WireReader(new Uint8Array());
 
+/** The position of an id, or 0 if it is all zeros. */
+export function unlessZeros(view: DataView, start: number, length: number): number {
+  for (let word = start; word < start + length; word += 4) if (view.getInt32(word, true) !== 0) return start;
+  return 0;
+}
+
 /** The part of a scanner that writes rows, and picks out the attributes that go in them. */
 export class RowBuilder {
   protected reader = NO_REQUEST;
@@ -91,7 +97,7 @@ export class RowBuilder {
       at = end;
     }
     reader.at = at;
-    this.addFlags(row, flags);
+    if (flags !== 0) this.addFlags(row, flags);
   }
 
   /** Takes one in any layout. */
@@ -149,9 +155,7 @@ export class RowBuilder {
   /** The position of the id just read, or 0 if it has the wrong length or is all zeros. */
   protected id(length: number): number {
     const { view, start, at } = this.reader;
-    if (at - start !== length) return 0;
-    for (let word = start; word < at; word += 4) if (view.getInt32(word, true) !== 0) return start;
-    return 0;
+    return at - start === length ? unlessZeros(view, start, length) : 0;
   }
 
   protected range(cell: number): void {
@@ -169,8 +173,9 @@ export class RowBuilder {
 
   protected openRow(): number {
     const row = this.reserve(HEADER_CELLS);
+    const { cells } = this;
     // A loop, because fill() is a call into the runtime that costs more than these few stores.
-    for (let cell = row; cell < row + HEADER_CELLS; cell++) this.cells[cell] = 0;
+    for (let cell = row; cell < row + HEADER_CELLS; cell++) cells[cell] = 0;
     return row;
   }
 

@@ -1,6 +1,6 @@
 import type { FollowedTraces } from './followed-traces.ts';
 import { isPhraseAt, phraseOf } from './phrase.ts';
-import { RowBuilder } from './row-builder.ts';
+import { RowBuilder, unlessZeros } from './row-builder.ts';
 import {
   ATTRIBUTE_CELLS,
   Column,
@@ -28,11 +28,19 @@ const SPAN_EVENT = layoutOf({ 1: FIXED64, 2: D, 3: D, 4: VARINT });
 const STATUS = layoutOf({ 2: D, 3: VARINT });
 const LOG_RECORD = layoutOf({ 1: FIXED64, 5: D, 6: D, 9: D, 10: D, 11: FIXED64, 12: D });
 
-const SPAN_ATTRIBUTE_TAG = (9 << 3) | DELIMITED;
 const RETIRED_SCOPE_SPANS = 1000;
 const STATUS_ERROR = 2;
 const TRACE_ID_BYTES = 16;
 const SPAN_ID_BYTES = 8;
+const TIME_FIELD_BYTES = 9;
+/** Of a span's fields. A head is a tag and then a length. */
+const Tag = { StartTime: (7 << 3) | FIXED64, EndTime: (8 << 3) | FIXED64, Attribute: (9 << 3) | D } as const;
+const headOf = (field: number, bytes: number): number => (((field << 3) | D) << 8) | bytes;
+const Head = {
+  TraceId: headOf(1, TRACE_ID_BYTES),
+  SpanId: headOf(2, SPAN_ID_BYTES),
+  ParentId: headOf(4, SPAN_ID_BYTES),
+} as const;
 const WANTED_LOG_EVENTS = phraseOf('gen_ai.');
 /** What is noted of a span that has no marker, in case its trace turns out to be followed. */
 const STRAY_COLUMNS = [Column.TraceId, Column.SpanId, Column.ParentId, Column.EndTime, Column.Resource];
@@ -114,9 +122,10 @@ export class Scanner extends RowBuilder {
     const row = this.openRow();
     let firstEvent = 0;
     this.spans++;
+    this.usualIds(row, end);
     while (reader.at < end) {
-      if (reader.view.getUint8(reader.at) === SPAN_ATTRIBUTE_TAG)
-        this.shortAttributes(row, SPAN_ATTRIBUTE_TAG, end);
+      if (reader.view.getUint8(reader.at) === Tag.StartTime) this.usualTimes(row, end);
+      this.shortAttributes(row, Tag.Attribute, end);
       const fieldAt = reader.at;
       if (fieldAt === end) break;
       const field = reader.next(end, SPAN);
@@ -145,6 +154,31 @@ export class Scanner extends RowBuilder {
     let note = this.openNote(STRAY_COLUMNS.length);
     for (const column of STRAY_COLUMNS) this.cells[note++] = this.cell(row + column);
     if (this.cells[row + Column.ParentId] !== 0) this.used = row;
+  }
+
+  /** Encoders begin a span with its ids. Reading them in one go saves a round of the loop for each. */
+  private usualIds(row: number, end: number): void {
+    const { reader, cells } = this;
+    const { view, at } = reader;
+    const spanId = at + 2 + TRACE_ID_BYTES + 2;
+    const parentId = spanId + SPAN_ID_BYTES + 2;
+    if (parentId + SPAN_ID_BYTES > end) return;
+    if (view.getUint16(at) !== Head.TraceId || view.getUint16(spanId - 2) !== Head.SpanId) return;
+    cells[row + Column.TraceId] = unlessZeros(view, at + 2, TRACE_ID_BYTES);
+    cells[row + Column.SpanId] = unlessZeros(view, spanId, SPAN_ID_BYTES);
+    const hasParent = view.getUint16(parentId - 2) === Head.ParentId;
+    if (hasParent) cells[row + Column.ParentId] = unlessZeros(view, parentId, SPAN_ID_BYTES);
+    reader.at = hasParent ? parentId + SPAN_ID_BYTES : parentId - 2;
+  }
+
+  /** The same for its two times. */
+  private usualTimes(row: number, end: number): void {
+    const { reader, cells } = this;
+    const { view, at } = reader;
+    if (at + 2 * TIME_FIELD_BYTES > end || view.getUint8(at + TIME_FIELD_BYTES) !== Tag.EndTime) return;
+    cells[row + Column.StartTime] = at + 1;
+    cells[row + Column.EndTime] = at + TIME_FIELD_BYTES + 1;
+    reader.at = at + 2 * TIME_FIELD_BYTES;
   }
 
   /** Closes the row, or drops it if it lacks an id. */

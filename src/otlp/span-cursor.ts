@@ -61,6 +61,12 @@ export class SpanCursor {
     return false;
   }
 
+  /** Moves to the row with this `offset`. */
+  moveTo(offset: number): void {
+    this.row = offset;
+    this.nextRow = offset + this.get(Column.Size);
+  }
+
   /** Where its row is. */
   get offset(): number {
     return this.row;
@@ -74,8 +80,12 @@ export class SpanCursor {
     this.cells[this.row + column] = value;
   }
 
+  ofRow(offset: number, column: number): number {
+    return this.cell(offset + column);
+  }
+
   ofResource(column: number): number {
-    return this.cell(this.get(Column.Resource) + column);
+    return this.ofRow(this.get(Column.Resource), column);
   }
 
   is(flag: number): boolean {
@@ -128,6 +138,16 @@ export class SpanCursor {
 
   spanWord(index: number): number {
     return this.view.getInt32(this.get(Column.SpanId) + 4 * index);
+  }
+
+  /** @param other the `offset` of another row */
+  sharesTraceWith(other: number): boolean {
+    const { view } = this;
+    const ours = this.get(Column.TraceId);
+    const theirs = this.cell(other + Column.TraceId);
+    for (let at = 0; at < 16; at += 4)
+      if (view.getInt32(ours + at, true) !== view.getInt32(theirs + at, true)) return false;
+    return true;
   }
 
   traceHash(seed: number): number {

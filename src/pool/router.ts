@@ -7,8 +7,9 @@ import type { SpanCursor } from '../otlp/span-cursor.ts';
 import { shardOf } from '../shard/placement.ts';
 import type { EarlyEnd, RestoredTrace } from '../shard/protocol.ts';
 import { RETRY_HORIZON_MS } from '../shard/workflow-table.ts';
-import { hexOfWords, joinHashes, mix, SECOND_SEED } from '../support/hash.ts';
+import { hexOfWords, mix, SECOND_SEED } from '../support/hash.ts';
 import { Recent } from '../support/recent.ts';
+import { NO_PRECEDENT, Precedents } from './precedents.ts';
 
 /** The alias of a trace that is a workflow by itself. */
 const ITSELF = '';
@@ -29,8 +30,6 @@ export interface RouterOptions {
 export class Routes {
   readonly workflows: string[] = [];
   readonly indexes = new Map<string, number>();
-  /** By their hashes. */
-  readonly traceIds = new Map<number, string>();
   /** The shard of each of `workflows`. */
   readonly shards: number[] = [];
   readonly earlyEnds: EarlyEnd[] = [];
@@ -44,12 +43,19 @@ function idOf(span: SpanCursor): string | undefined {
   return id;
 }
 
+function follow(span: SpanCursor, precedent: number): void {
+  span.set(Column.Workflow, span.ofRow(precedent, Column.Workflow));
+  span.set(Column.Shard, span.ofRow(precedent, Column.Shard));
+  span.set(Column.Flags, span.get(Column.Flags) | (span.ofRow(precedent, Column.Flags) & Flag.OwnTrace));
+}
+
 /** Decides each span's workflow and shard, and writes them into its row. */
 export class Router {
   /** From a trace to its workflow. The first id stands, so that a trace's spans stay together. */
   private readonly aliases: Recent<string>;
   /** When traces ended of which nothing else has been of interest. Most never will be, and cost no shard a thing. */
   private readonly earlyRoots: Recent<number>;
+  private readonly precedents = new Precedents();
   private readonly shards: number;
 
   constructor({ shards, idle, memory, onOverflow }: RouterOptions) {
@@ -79,7 +85,9 @@ export class Router {
     const routes = new Routes();
     // Spans that name their workflow go first, so that they bring along those before them in the request.
     let unrouted = 0;
+    this.precedents.clear();
     while (span.next()) if (!this.routeById(span, routes)) unrouted++;
+    this.precedents.clear();
     if (unrouted > 0) while (span.next()) if (span.get(Column.Shard) === 0) this.routeByTrace(span, routes);
     return routes;
   }
@@ -90,6 +98,11 @@ export class Router {
     if (id.length > MAX_NAME_LENGTH) {
       routes.overlong++;
       span.set(Column.Shard, SKIPPED);
+      return true;
+    }
+    const precedent = this.precedents.of(span);
+    if (precedent !== NO_PRECEDENT && routes.workflows[span.ofRow(precedent, Column.Workflow)] === id) {
+      follow(span, precedent);
       return true;
     }
     const high = span.traceHash(0);
@@ -104,32 +117,35 @@ export class Router {
       routes.earlyEnds.push({ workflow: span.traceId, time: span.endTime + RETRY_HORIZON_MS });
     }
     this.assign(span, id, routes);
+    // While a trace is a workflow by itself, each of its spans may change that.
+    if (alias !== ITSELF) this.precedents.add(span);
     return true;
   }
 
   private routeByTrace(span: SpanCursor, routes: Routes): void {
     const isMarked = span.is(Flag.Marked | Flag.Framework | Flag.Stray);
     if (!isMarked && (span.is(Flag.Carrier) || !span.isRoot)) return;
+    const precedent = this.precedents.of(span);
+    if (precedent !== NO_PRECEDENT) {
+      follow(span, precedent);
+      return;
+    }
     const high = span.traceHash(0);
     const low = span.traceHash(SECOND_SEED);
     const alias = this.aliases.get(high, low);
-    if (alias !== undefined && alias !== ITSELF) {
-      this.assign(span, alias, routes);
-      return;
-    }
     if (alias === undefined && !isMarked) {
       this.earlyRoots.set(high, low, span.endTime);
       return;
     }
-    // Writing an id out in hexadecimal is a native call, and a new string for the Map to hash.
-    const traceId = routes.traceIds.getOrInsertComputed(joinHashes(high, low), () => span.traceId);
+    const workflow = alias || span.traceId;
     if (alias === undefined) {
       this.aliases.set(high, low, ITSELF);
       const time = this.earlyRoots.get(high, low);
-      if (time !== undefined) routes.earlyEnds.push({ workflow: traceId, time });
+      if (time !== undefined) routes.earlyEnds.push({ workflow, time });
     }
-    span.set(Column.Flags, span.get(Column.Flags) | Flag.OwnTrace);
-    this.assign(span, traceId, routes);
+    if (!alias) span.set(Column.Flags, span.get(Column.Flags) | Flag.OwnTrace);
+    this.assign(span, workflow, routes);
+    this.precedents.add(span);
   }
 
   private assign(span: SpanCursor, workflow: string, routes: Routes): void {

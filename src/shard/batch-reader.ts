@@ -1,11 +1,4 @@
-import {
-  createEvent,
-  type Event,
-  type EventType,
-  type Source,
-  UNKNOWN_SOURCE,
-  UNNAMED,
-} from '../detect/event.ts';
+import { createEvent, type Event, type EventType, type Source, UNNAMED } from '../detect/event.ts';
 import { CLIENT_ID } from '../dialects/client.ts';
 import { type EventSink, type Legibility, MAX_NAME_LENGTH } from '../dialects/dialect.ts';
 import { AGENT, explicit } from '../dialects/explicit.ts';
@@ -25,19 +18,24 @@ import { createTally, type SpanBatch, type Tally } from './protocol.ts';
 /** Rounded start times can make a run seem to end just before its last step does. */
 export const END_SLACK_MS = 2;
 
+/** A resource, by its row, and the tally of its service. */
+interface Origin {
+  row: number;
+  source: Source;
+  tally: Tally;
+}
+
 /** Turns one shard's rows of a batch into events. */
 export class BatchReader implements EventSink {
   rejections: Map<string, number> | undefined;
-  tallies: Map<string, Tally> | undefined;
+  readonly tallies = new Map<string, Tally>();
   readonly waitTools: EventSink['waitTools'];
   private readonly span: SpanCursor;
   private readonly batch: SpanBatch;
   /** Takes an index into the batch's workflows. */
   private readonly apply: (workflow: number, event: Event) => void;
-  private source = UNKNOWN_SOURCE;
-  private sourceRow = -1;
-  /** The resource whose explicit events have been noted, which is done once for all its spans. */
-  private explicitRow = -1;
+  private readonly origins = new Map<number, Origin>();
+  private origin: Origin | undefined;
   private hasEnded = false;
 
   constructor(batch: SpanBatch, waitTools: EventSink['waitTools'], apply: BatchReader['apply']) {
@@ -49,16 +47,11 @@ export class BatchReader implements EventSink {
   }
 
   read(shard: number): void {
-    const { span } = this;
-    while (span.next() && span.offset < this.batch.end) {
-      if (span.get(Column.Shard) !== shard + 1) continue;
-      this.hasEnded = false;
-      // An explicit event is often a span with no parent, and stands for no run.
-      const isEvent = span.is(Flag.Marked) && explicit.read(span, this);
-      if (isEvent && this.sourceRow !== this.explicitRow) this.noteExplicit();
-      if (span.is(Flag.Framework)) this.readFramework();
-      else if (span.is(Flag.Stray) || (!isEvent && this.isStampedPart())) this.emitPart();
-      if (span.isRoot && !isEvent && !span.is(Flag.Carrier | Flag.Stray)) this.endRun('');
+    for (const offsets of this.rowsByWorkflow(shard)) {
+      for (const offset of offsets ?? []) {
+        this.span.moveTo(offset);
+        this.readSpan();
+      }
     }
   }
 
@@ -67,7 +60,7 @@ export class BatchReader implements EventSink {
     // A client's span processor says whose turn a span began in.
     const stamped = agent === UNNAMED ? span.text(AGENT, MAX_NAME_LENGTH) : undefined;
     const event = createEvent(type, time, stamped ?? agent);
-    event.source = this.currentSource();
+    event.source = this.currentOrigin().source;
     event.trace0 = span.traceWord(0);
     event.trace1 = span.traceWord(1);
     event.trace2 = span.traceWord(2);
@@ -98,24 +91,43 @@ export class BatchReader implements EventSink {
   }
 
   tally(legibility: Legibility): void {
-    const tally = this.currentTally();
+    const { tally } = this.currentOrigin();
     tally[legibility]++;
     if (this.span.isRoot && this.span.is(Flag.OwnTrace)) tally.alone++;
   }
 
+  /** A workflow's spans are read together, so that its state is fetched from memory once. */
+  private rowsByWorkflow(shard: number): (number[] | undefined)[] {
+    const { span, batch } = this;
+    const rows = batch.workflows.map((): number[] | undefined => undefined);
+    while (span.next() && span.offset < batch.end) {
+      if (span.get(Column.Shard) !== shard + 1) continue;
+      const own = rows[span.get(Column.Workflow)];
+      if (own) own.push(span.offset);
+      else rows[span.get(Column.Workflow)] = [span.offset];
+    }
+    return rows;
+  }
+
+  private readSpan(): void {
+    const { span } = this;
+    this.hasEnded = false;
+    // An explicit event is often a span with no parent, and stands for no run.
+    const isEvent = span.is(Flag.Marked) && explicit.read(span, this);
+    if (isEvent) this.currentOrigin().tally.dialects |= EXPLICIT_BIT;
+    if (span.is(Flag.Framework)) this.readFramework();
+    else if (span.is(Flag.Stray) || (!isEvent && this.isStampedPart())) this.emitPart();
+    if (!isEvent && span.isRoot && !span.is(Flag.Carrier | Flag.Stray)) this.endRun('');
+  }
+
   private readFramework(): void {
     const { span } = this;
-    const tally = this.currentTally();
+    const { tally } = this.currentOrigin();
     tally.spans++;
     if (span.is(Flag.Trimmed)) tally.trimmed++;
     const reader = FRAMEWORKS.findIndex((dialect) => dialect.read(span, this));
     if (reader < 0) this.emitPart();
     else tally.dialects |= frameworkBit(reader);
-  }
-
-  private noteExplicit(): void {
-    this.currentTally().dialects |= EXPLICIT_BIT;
-    this.explicitRow = this.sourceRow;
   }
 
   /** An ordinary span that has been given its workflow's id. */
@@ -129,24 +141,26 @@ export class BatchReader implements EventSink {
     this.emit(scopeOf(this.span, placeInTree(this.span, undefined), 'part', this));
   }
 
-  private currentTally(): Tally {
-    const service = this.currentSource().service ?? '';
-    this.tallies ??= new Map();
-    const tally = this.tallies.get(service) ?? createTally();
-    this.tallies.set(service, tally);
-    return tally;
+  private currentOrigin(): Origin {
+    const row = this.span.get(Column.Resource);
+    if (this.origin?.row !== row) this.origin = this.origins.get(row) ?? this.readOrigin(row);
+    return this.origin;
   }
 
-  private currentSource(): Source {
+  private readOrigin(row: number): Origin {
     const { span } = this;
-    if (span.get(Column.Resource) === this.sourceRow) return this.source;
-    this.sourceRow = span.get(Column.Resource);
-    this.source = {
+    const source = {
       service: span.resourceText(SERVICE) ?? null,
       environment: span.resourceText(ENVIRONMENT) ?? span.resourceText(OLDER_ENVIRONMENT) ?? null,
       process: span.ofResource(Column.Process),
       client: span.resourceText(CLIENT_ID) ?? null,
     };
-    return this.source;
+    const origin = {
+      row,
+      source,
+      tally: this.tallies.getOrInsertComputed(source.service ?? '', createTally),
+    };
+    this.origins.set(row, origin);
+    return origin;
   }
 }

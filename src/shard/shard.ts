@@ -169,10 +169,11 @@ export class Shard implements Context {
   }
 
   private readSpans(batch: SpanBatch, reply: Reply): void {
-    // Each is looked up once. An id that has come from another thread must be compared letter by letter.
-    const records = Array.from<WorkflowRecord | undefined>({ length: batch.workflows.length });
-    const reader = new BatchReader(batch, this.settings.waitTools, (index, event) => {
-      records[index] = this.apply(batch.workflows[index] as string, event, records[index]);
+    let index = -1;
+    let record: WorkflowRecord | undefined;
+    const reader = new BatchReader(batch, this.settings.waitTools, (next, event) => {
+      record = this.apply(batch.workflows[next] as string, event, next === index ? record : undefined);
+      index = next;
     });
     reader.read(this.index);
     reply.rejections = reader.rejections;

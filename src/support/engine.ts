@@ -18,6 +18,8 @@ export function tuneEngine(): void {
   setFlagsFromString('--no-parallel-scavenge');
   // The readers are made of many one-line methods, more than the usual budget lets it inline.
   setFlagsFromString('--max-inlined-bytecode-size-cumulative=3000');
+  // What runs once a request gains too little from the top compiler to pay for it. What runs for each span is soon there.
+  setFlagsFromString('--invocation-count-for-turbofan=30000');
   setFlagsFromString('--expose-gc');
   collect = runInNewContext('gc');
 }

@@ -1,5 +1,5 @@
 import type { FastifyInstance } from 'fastify';
-import { z } from 'zod';
+import * as z from 'zod';
 import { RESOLVER_TYPES } from '../detections/detection.ts';
 import type { Ledger } from '../detections/ledger.ts';
 import type { Links } from '../detections/links.ts';

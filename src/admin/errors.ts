@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { REFUSALS, type Refusal } from '../otlp/outcome.ts';
 
 /** Thrown by a route, and answered with its status and message. */

@@ -1,6 +1,6 @@
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { LRUCache } from 'lru-cache';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Rejections } from '../detections/rejections.ts';
 import { digestOf } from '../dialects/content/digest.ts';
 import type { Metrics } from '../export/metrics.ts';

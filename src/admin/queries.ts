@@ -1,6 +1,6 @@
 // What the routes take after the `?`.
 import type { FastifyRequest } from 'fastify';
-import { z } from 'zod';
+import * as z from 'zod';
 import { DETECTION_TYPES, SEVERITIES } from '../detect/finding.ts';
 import { STATUSES } from '../detections/detection.ts';
 import { GROUP_SORTS } from '../storage/groups.ts';

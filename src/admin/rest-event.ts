@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { createEvent, EXPLICIT_TYPES } from '../detect/event.ts';
 import { digestOf } from '../dialects/content/digest.ts';
 import { MAX_NAME_LENGTH, nameFrom } from '../dialects/dialect.ts';

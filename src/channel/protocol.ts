@@ -1,5 +1,5 @@
 // The messages on a client's stream, as docs/actions.md describes them.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { ClientWait } from '../detect/standing.ts';
 import type { Detection } from '../detections/detection.ts';
 

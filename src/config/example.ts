@@ -1,5 +1,5 @@
 import { stringify } from 'yaml';
-import { z } from 'zod';
+import * as z from 'zod';
 import { configSchema } from './schema.ts';
 
 const HEADER = `# Every key is optional, and is shown with its default. What is commented out is an example.

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { addressOf, isLoopback } from '../support/address.ts';
 import { exporterTls } from './tls.ts';
 import * as value from './values.ts';

@@ -1,7 +1,7 @@
 // The files that a configuration names. Each is read as it is parsed, so nothing can fail later.
 import { readFileSync } from 'node:fs';
 import { getSystemErrorMessage } from 'node:util';
-import { z } from 'zod';
+import * as z from 'zod';
 import * as value from './values.ts';
 
 /** Its message leaves out the path, where people do paste the secret itself. */

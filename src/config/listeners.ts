@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { type Address, addressOf, isLoopback } from '../support/address.ts';
 import { type Auth, tokensOf } from './auth.ts';
 import type { Config } from './schema.ts';

@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
 import { type Document, isMap, isNode, isScalar, LineCounter, type Pair, parseDocument } from 'yaml';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { FileError, readText } from './files.ts';
 import { type Environment, expand, type Path, type Problem } from './references.ts';
 import { type Config, configSchema } from './schema.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { CERTAINTIES } from '../detect/finding.ts';
 import * as value from './values.ts';
 

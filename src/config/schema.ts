@@ -1,5 +1,5 @@
 // The one source of the configuration's types, its defaults and config.example.yaml.
-import { z } from 'zod';
+import * as z from 'zod';
 import { DETECTION_TYPES, SEVERITIES } from '../detect/finding.ts';
 import { ATTRIBUTE_NAMES } from '../dialects/registry.ts';
 import { auth } from './auth.ts';

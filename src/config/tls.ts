@@ -1,7 +1,7 @@
 // The keys have the Collector's names. https://pkg.go.dev/go.opentelemetry.io/collector/config/configtls
 import { createPrivateKey, X509Certificate } from 'node:crypto';
 import { createSecureContext } from 'node:tls';
-import { z } from 'zod';
+import * as z from 'zod';
 import { fileText } from './files.ts';
 
 /** PEM text, under the names by which Node takes it. */

@@ -1,5 +1,5 @@
 // The kinds of value that a configuration holds. Each also reads the text that an environment variable gives.
-import { z } from 'zod';
+import * as z from 'zod';
 import { parseAddress } from '../support/address.ts';
 
 const DURATION_UNITS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };

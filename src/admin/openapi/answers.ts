@@ -1,5 +1,5 @@
 // The shapes of the API's answers. Each is held to the type that its route returns.
-import { z } from 'zod';
+import * as z from 'zod';
 import { CERTAINTIES, DETECTION_TYPES, RESOLUTIONS, SEVERITIES } from '../../detect/finding.ts';
 import type { GraphView } from '../../detect/graph-view.ts';
 import { type Blindness, type BlindSpot, REMEDIES } from '../../detections/blind-spots.ts';

@@ -1,5 +1,5 @@
 // https://spec.openapis.org/oas/v3.1.1.html
-import { z } from 'zod';
+import * as z from 'zod';
 import { VERSION } from '../../support/version.ts';
 import { ANSWERS } from './answers.ts';
 import { OPERATIONS, type Operation } from './operations.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { action } from '../action-routes.ts';
 import { NOTATIONS } from '../diagram/notations.ts';
 import { MAX_BATCH } from '../event-routes.ts';

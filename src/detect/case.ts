@@ -8,6 +8,8 @@ export class Case {
   /** What it was before a restart, if it was found then. */
   readonly legacy: Legacy | undefined;
   status: 'suspected' | 'confirmed' | 'closed';
+  /** As it was last described, it is above `info`. */
+  isAlarming = false;
   private reported: Case['status'] | undefined;
   private readonly workflowId: string;
   private readonly context: Context;
@@ -27,6 +29,7 @@ export class Case {
     if (status === 'closed') return;
     this.context.report({ id, status, isUpdate: status === this.reported, workflowId, finding });
     this.reported = status;
+    this.isAlarming = finding.severity !== 'info';
   }
 
   confirm(finding: Finding): void {

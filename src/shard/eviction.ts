@@ -3,6 +3,8 @@ import type { WorkflowRecord } from './record.ts';
 /** What is forgotten for lack of memory, in this order. */
 export const EVICTIONS = [
   'ended',
+  'harmless',
+  'just_ended',
   'idle',
   'oversized',
   'active',
@@ -15,6 +17,8 @@ export type Eviction = (typeof EVICTIONS)[number];
 
 /** In multiples of `grace`: longer than a suspicion has to stand, even behind a backlog. */
 const IDLE_GRACES = 4;
+/** A request that was under way beside the one that ended a workflow may still bring its last steps. */
+const JUST_ENDED_MS = 1000;
 
 export interface Circumstances {
   now: number;
@@ -35,8 +39,13 @@ export function victimsAmong(
   victims.get('waiting')?.sort((a, b) => a.lastArrival - b.lastArrival);
   // Or in a storm none would last until it is confirmed.
   victims.get('suspected')?.reverse();
+  victims.get('harmless')?.reverse();
   return EVICTIONS.map((kind) => [kind, victims.get(kind) ?? []]);
 }
+
+/** Every healthy review loop has a finding at `info`, and they must not crowd out the stuck ones. */
+const mayPage = ({ awake }: WorkflowRecord): boolean =>
+  awake !== undefined && (awake.isDeadlocked || awake.timeline.hasAlarmingLoop);
 
 /** Undefined for one that must stay: its waits may be a deadlock that has not had the time to be reported. */
 function evictionOf(
@@ -44,9 +53,12 @@ function evictionOf(
   { now, grace, fairBytes, dueAt }: Circumstances,
 ): Eviction | undefined {
   const due = dueAt(record);
-  if (!record.isActive && due === undefined) return 'ended';
-  if (record.bytes > fairBytes) return 'oversized';
   const quiet = now - record.lastArrival;
+  if (!record.isActive && (due === undefined || !mayPage(record))) {
+    if (quiet < JUST_ENDED_MS) return 'just_ended';
+    return due === undefined ? 'ended' : 'harmless';
+  }
+  if (record.bytes > fairBytes) return 'oversized';
   const isIdle = quiet >= IDLE_GRACES * grace;
   if (record.awake?.isDeadlocked) return due !== undefined && !isIdle ? undefined : 'deadlocked';
   if (record.openWaitCount(now) > 0) return quiet < grace ? undefined : 'waiting';

@@ -41,6 +41,10 @@ export class LoopCases {
     return this.loops.length > 0;
   }
 
+  get isAnyAlarming(): boolean {
+    return this.loops.some((loop) => loop.case.isAlarming);
+  }
+
   episodeOf(detectionId: string): Episode | undefined {
     const loop = this.loops.find((each) => each.case.id === detectionId);
     return loop && { ...loop.episode, laps: loop.episode.laps + loop.carried.laps };

@@ -59,6 +59,10 @@ export class Timeline {
     return this.cases?.any === true;
   }
 
+  get hasAlarmingLoop(): boolean {
+    return this.cases?.isAnyAlarming === true;
+  }
+
   get settledUpTo(): number {
     return this.cases?.settledUpTo ?? this.historyUpTo;
   }

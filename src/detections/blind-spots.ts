@@ -1,6 +1,5 @@
 import { LRUCache } from 'lru-cache';
 import { createTally, type Tally } from '../shard/protocol.ts';
-import type { Sources } from './sources.ts';
 
 export const REMEDIES = {
   no_steps:
@@ -55,12 +54,6 @@ export class BlindSpots {
   private fadeAt = HALF_LIFE_MS;
   private unreadSpans = 0;
   private hasReadAny = false;
-  private readonly sources: Sources | undefined;
-
-  /** @param sources is told of each service too */
-  constructor(sources?: Sources) {
-    this.sources = sources;
-  }
 
   /** @param isAnyRead some of the request was a workflow's */
   noteRequest(spans: number, isAnyRead: boolean): void {
@@ -70,7 +63,6 @@ export class BlindSpots {
 
   noteTallies(tallies: ReadonlyMap<string, Tally> | undefined): void {
     for (const [service, tally] of tallies ?? []) {
-      this.sources?.note(service, tally.dialects);
       if (tally.spans === 0) continue;
       const total = this.services.get(service) ?? createTally();
       for (const key of COUNTS) total[key] += tally[key];

@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { dialectsIn } from '../dialects/registry.ts';
+import type { Tally } from '../shard/protocol.ts';
 import type { Clock } from '../support/clock.ts';
 
 const MAX_SERVICES = 1000;
@@ -22,10 +23,12 @@ export class Sources {
     this.clock = clock;
   }
 
-  /** @param dialects a bit for each */
-  note(service: string, dialects: number): void {
-    const known = this.services.peek(service)?.dialects ?? 0;
-    this.services.set(service, { dialects: known | dialects, seenAt: this.clock.wall() });
+  noteTallies(tallies: ReadonlyMap<string, Tally> | undefined): void {
+    for (const [service, { dialects }] of tallies ?? []) {
+      if (dialects === 0) continue;
+      const known = this.services.peek(service)?.dialects ?? 0;
+      this.services.set(service, { dialects: known | dialects, seenAt: this.clock.wall() });
+    }
   }
 
   /** By name. */

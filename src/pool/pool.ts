@@ -2,6 +2,7 @@ import type { Report } from '../detect/finding.ts';
 import type { GraphView } from '../detect/graph-view.ts';
 import type { ClientWait, Inquiry, Standing } from '../detect/standing.ts';
 import type { BlindSpots } from '../detections/blind-spots.ts';
+import type { Sources } from '../detections/sources.ts';
 import { MAX_NAME_LENGTH } from '../dialects/dialect.ts';
 import { WORKFLOW_ID } from '../dialects/explicit.ts';
 import type { Signal } from '../otlp/schema.ts';
@@ -29,6 +30,7 @@ export interface PoolOptions extends KeeperOptions {
   pressure: { readonly room: number; admit(): boolean };
   attributes: Record<string, string>;
   blindSpots: BlindSpots;
+  sources: Sources;
   storage: Storage;
   clock: Clock;
   onReports: (reports: Report[]) => void;
@@ -208,8 +210,9 @@ export class Pool {
 
   /** A reply's pages and detections are one transaction, so that neither is ever stored without the other. */
   private take(reply: Reply, message: Message): void {
-    const { blindSpots, storage, onReports, onInquiry } = this.options;
+    const { blindSpots, sources, storage, onReports, onInquiry } = this.options;
     blindSpots.noteTallies(reply.tallies);
+    sources.noteTallies(reply.tallies);
     for (const trace of reply.traces ?? []) this.sorter.restore(trace);
     this.keeper.take(reply, message);
     onReports(reply.reports);

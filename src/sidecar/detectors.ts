@@ -54,7 +54,7 @@ export function startDetectors(
   const { grace } = config.detectors;
   const { storage, journal, time, store } = archive;
   const sources = new Sources(clock);
-  const blindSpots = new BlindSpots(sources);
+  const blindSpots = new BlindSpots();
   async function relieve(shrinks = false): Promise<void> {
     await pool.collectGarbage(shrinks);
     collectGarbage(shrinks);
@@ -62,7 +62,7 @@ export function startDetectors(
   }
   const governor = new Governor(plan, { clock, residentBytes, relieve });
   const pool: Pool = new Pool({
-    ...{ storage, journal, time, clock, blindSpots, onReports, onInquiry },
+    ...{ storage, journal, time, clock, blindSpots, sources, onReports, onInquiry },
     workers: plan.workers,
     shares: plan.shares,
     pressure: governor,

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { AgentRun } from '../support/agent-run.ts';
-import { DEADLOCK, EXCHANGE, rounds, script } from '../support/otlp.ts';
+import { DEADLOCK, EXCHANGE, rounds, script, span } from '../support/otlp.ts';
 import { launch } from '../support/sidecar.ts';
 
 /** From the oldest: an open deadlock, a resolved one, a livelock and two handoff cycles. */
@@ -63,6 +63,8 @@ test('sources tell where to send, and which dialects each service speaks', async
   const unreadable = new AgentRun().times(4, (run) => run.say(undefined));
   await send([...unreadable.spans, ...script(['a register'])], { 'service.name': 'shop' });
   await send(script(['a register']));
+  const { traceId: trace, spanId: parent } = unreadable.spans[0];
+  await send([span({ trace, parent })], { 'service.name': 'database' });
   expect(await get('/v1/sources')).toMatchObject({
     receivers: { http: { endpoint: addresses.http, tls: false, needs_token: false } },
     services: [

@@ -97,6 +97,9 @@ export async function decompress(
   const broken: Refusal = { kind: 'invalid', message: `the body is not valid ${format}` };
   const result = await gather({ stream, broken }, reading);
   stream.destroy();
+  // A zlib stream lasts until a major collection, and its last piece would bring one on every few hundred
+  // requests. Until all the input has been taken, a thread may still be writing to that piece.
+  if (Array.isArray(result) && stream.bytesWritten === sentBytes) Object.assign(stream, { _outBuffer: null });
   budget.grow(claim, -chunkSize);
   return result;
 }

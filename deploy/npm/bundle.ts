@@ -34,7 +34,8 @@ await bundle(
   {
     entryPoints: ['src/cli/main.ts', 'src/pool/worker.ts'],
     platform: 'node',
-    external: ['xxhash-addon'],
+    // One is native, and Fastify is never asked for the others.
+    external: ['xxhash-addon', '@fastify/ajv-compiler', '@fastify/fast-json-stringify-compiler', 'light-my-request'],
     plugins: [leaveLazyLibraries],
     splitting: true,
     // As deep as the sources, so that their relative paths to proto and package.json hold.

@@ -19,6 +19,11 @@ export interface HttpServer {
   listen(): Promise<Listener>;
 }
 
+/** In place of Fastify's compilers, whose loading would be a tenth of a start. */
+function withoutSchemas(): never {
+  throw new Error('a route checks its input with zod, and has no schema');
+}
+
 export function createHttpServer(
   options: ListenerOptions,
   ownNodeOptions: ServerOptions & { rejectUnauthorized?: boolean },
@@ -39,6 +44,9 @@ export function createHttpServer(
     requestTimeout: limits.requestMs,
     keepAliveTimeout: limits.idleMs,
     routerOptions,
+    schemaController: {
+      compilersFactory: { buildValidator: withoutSchemas, buildSerializer: withoutSchemas },
+    },
   });
   app.server.prependListener('clientError', ({ code }: NodeJS.ErrnoException) => {
     if (code === 'ERR_HTTP_REQUEST_TIMEOUT') turnAway('slow');

@@ -174,3 +174,10 @@ describe('action streams', () => {
     await expect.poll(() => listeners.channel.streamCount).toBeLessThan(4);
   });
 });
+
+test('a gRPC sender may have a large request under way without waiting for us', async () => {
+  const session = sessionTo((await listenersWith()).addresses.grpc);
+  expect(await grpcStatusOf(session)).toBe(status.OK);
+  await expect.poll(() => session.remoteSettings.initialWindowSize).toBeGreaterThan(MiB);
+  await expect.poll(() => session.state.remoteWindowSize).toBeGreaterThan(MiB);
+});

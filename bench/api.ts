@@ -17,8 +17,6 @@ const loopOf = (agent: string): Act[] => [
 
 export async function api(): Promise<void> {
   const server = await startServer('graceless');
-  const read = async (path: string): Promise<string> =>
-    (await fetch(`http://${server.addresses.admin}${path}`)).text();
   const spans = Array.from({ length: COHORT }, (_, at) =>
     eventSpans(`run-${SERIAL}-${at}`, loopOf(`a${at}`)),
   ).flat();
@@ -26,7 +24,7 @@ export async function api(): Promise<void> {
   const sender = TRANSPORTS.protobuf.connect(server.addresses);
   for (let copy = 0; copy < STORED / COHORT; copy++) await sender.send(template.request(copy));
   await sleep(1000);
-  const { total, items } = JSON.parse(await read('/v1/detections?status=resolved'));
+  const { total, items } = JSON.parse(await server.read('/v1/detections?status=resolved'));
   if (total !== STORED) throw new Error(`${total} detections are stored, of ${STORED}`);
   const [{ id, workflow_id, group_id }] = items;
   const paths = {
@@ -45,7 +43,7 @@ export async function api(): Promise<void> {
     const times: number[] = [];
     while (times.length < CALLS) {
       const start = performance.now();
-      await read(path);
+      await server.read(path);
       times.push(performance.now() - start);
     }
     row(name, quantileOf(times, 0.5).toFixed(1), quantileOf(times, 0.99).toFixed(1));

@@ -39,13 +39,13 @@ export class Contender {
   /** A sidecar that lost spans, or took them for repeats, would be quick for the wrong reason. */
   async verify(fates: readonly Fate[]): Promise<void> {
     for (const request of this.feed.rest()) await this.send(request);
-    const stats = await this.read('/v1/stats');
+    const stats = JSON.parse(await this.server.read('/v1/stats'));
     const counted = stats.spans_received || stats.events_processed;
     if (counted !== this.spans || stats.events_duplicate || stats.events_rejected || stats.spans_shed)
       throw new Error(`of ${this.spans} spans, not all were examined: ${JSON.stringify(stats)}`);
     const deadline = performance.now() + VERDICT_DEADLINE_MS;
     const totalOf = async (query: string): Promise<number> =>
-      (await this.read(`/v1/detections?limit=1&${query}`)).total ?? 0;
+      JSON.parse(await this.server.read(`/v1/detections?limit=1&${query}`)).total;
     for (const type of ['deadlock', 'livelock']) {
       while ((await totalOf(`type=${type}&status=suspected`)) > 0 && performance.now() < deadline)
         await sleep(250);
@@ -65,11 +65,5 @@ export class Contender {
     const start = performance.now();
     await this.sender.send(body);
     this.answerMs.push(performance.now() - start);
-  }
-
-  private async read(path: string): Promise<Record<string, number>> {
-    return (await fetch(`http://${this.server.addresses.admin}${path}`)).json() as Promise<
-      Record<string, number>
-    >;
   }
 }

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Contender } from './contender.ts';
 import { Feed } from './feed.ts';
 import { templateOf } from './requests.ts';
-import { type RunningServer, startServer } from './servers.ts';
+import { startServer } from './servers.ts';
 import { actsOf, eventSpans, SERIAL } from './spans.ts';
 import { inMib, quantileOf, table } from './table.ts';
 import { TRANSPORTS } from './transports.ts';
@@ -37,10 +37,6 @@ async function idle(row: Row): Promise<void> {
   await server.stop();
 }
 
-async function readFrom({ addresses }: RunningServer, path: string): Promise<Record<string, number>> {
-  return (await fetch(`http://${addresses.admin}${path}`)).json() as Promise<Record<string, number>>;
-}
-
 /** The growth between two large numbers, so that what the runtime takes under any load is left out. */
 async function liveWorkflows(row: Row): Promise<void> {
   const acts = actsOf('healthy').slice(0, LIVE_EVENTS);
@@ -54,7 +50,7 @@ async function liveWorkflows(row: Row): Promise<void> {
     return server.usage().residentBytes;
   };
   const [before, after] = [await residentAt(LIVE.first), await residentAt(LIVE.last)];
-  const { active_workflows } = await readFrom(server, '/v1/overview');
+  const { active_workflows } = JSON.parse(await server.read('/v1/overview'));
   if (active_workflows !== LIVE.last)
     throw new Error(`${active_workflows} workflows are left of ${LIVE.last}`);
   row('Resident for each live workflow', `${((after - before) / (LIVE.last - LIVE.first)).toFixed(0)} B`);
@@ -86,7 +82,7 @@ async function suspicion(row: Row): Promise<void> {
   }
   await loading;
   const last = `probe-${String(PROBES - 1).padStart(SERIAL.length, '0')}`;
-  const { total } = await readFrom(server, `/v1/detections?status=suspected&workflow_id=${last}`);
+  const { total } = JSON.parse(await server.read(`/v1/detections?status=suspected&workflow_id=${last}`));
   if (total !== 1) throw new Error('the last closing edge raised no suspicion');
   const [p50, p99] = [0.5, 0.99].map((part) => quantileOf(times, part).toFixed(1));
   row(

@@ -2,6 +2,7 @@ import { cpus } from 'node:os';
 import { Argument, Command, Option } from 'commander';
 import { analyze } from './analyze.ts';
 import { api } from './api.ts';
+import { floor } from './floor.ts';
 import { footprint } from './footprint.ts';
 import { type Case, PEERS, type Settings, throughput } from './throughput.ts';
 import { TRANSPORTS } from './transports.ts';
@@ -33,6 +34,7 @@ const numbers = (text: string, earlier: number[] = []): number[] => [...earlier,
 
 const PARTS = {
   throughput: () => throughput((isChosen ? [choices] : SUITE).flatMap(combinationsOf), { seconds, peers }),
+  floor: () => floor(seconds),
   footprint,
   api,
   analyze,

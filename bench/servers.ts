@@ -19,6 +19,12 @@ const collectorWith = (...configs: string[]): string[] => [
   ...configs.flatMap((config) => ['--config', inProject(`bench/configs/${config}`)]),
 ];
 
+const stagesUpTo = (stage: string): string[] => [
+  process.execPath,
+  inProject('bench/stage-receiver.ts'),
+  stage,
+];
+
 const SERVERS = {
   sidecar: sidecarWith('configs/sidecar.yaml'),
   forwarding: sidecarWith('configs/forwarding.yaml'),
@@ -26,6 +32,9 @@ const SERVERS = {
   graceless: sidecarWith('configs/graceless.yaml'),
   cancelling: sidecarWith('clients/sidecar.yaml'),
   stock: [process.execPath, inProject('bench/stock-receiver.ts')],
+  receiving: stagesUpTo('receive'),
+  scanning: stagesUpTo('scan'),
+  reading: stagesUpTo('read'),
   discarding: collectorWith('collector.yaml'),
   stateful: collectorWith('collector.yaml', 'span-metrics.yaml'),
 };
@@ -40,6 +49,8 @@ export interface Addresses {
 export interface RunningServer {
   addresses: Addresses;
   usage(): Usage;
+  /** The answer of a sidecar's admin port. */
+  read(path: string): Promise<string>;
   stop(): Promise<unknown>;
 }
 
@@ -77,6 +88,7 @@ export async function startServer(name: ServerName, backend = ''): Promise<Runni
   return {
     addresses: addresses ?? offered,
     usage: () => usageOf(child.pid as number),
+    read: async (path) => (await fetch(`http://${addresses?.admin}${path}`)).text(),
     stop() {
       running.delete(child);
       // One that is being profiled must be left to write its profile.

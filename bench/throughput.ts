@@ -1,24 +1,11 @@
-import { Contender } from './contender.ts';
-import { Feed } from './feed.ts';
-import { templateOf } from './requests.ts';
+import { type Course, type Result, race } from './race.ts';
 import { type ServerName, startServer } from './servers.ts';
-import { inMib, quantileOf, table } from './table.ts';
-import { TRANSPORTS } from './transports.ts';
-import { batchesOf, COHORT, WORKLOADS, type Workload } from './workloads.ts';
+import { inMib, table } from './table.ts';
 
-const TURN_SECONDS = 0.25;
-/** The warm-up outlasts `grace`, so that findings are being confirmed all through the measurement. */
-const WARM_UP_SECONDS = 12;
-/** In spans a second. Each of these workflows has a finding to be kept for `grace`, so memory bounds them before CPU does. */
-const MAX_RATES: Partial<Record<Workload, number>> = { storm: 40_000, langgraph: 20_000, frameworks: 20_000 };
 const LIVE_BY_DEFAULT = 40_000;
 export const PEERS = ['stateful', 'discarding', 'stock'] as const;
 
-export interface Case {
-  workload: Workload;
-  transport: keyof typeof TRANSPORTS;
-  batch: number;
-  live: number;
+export interface Case extends Course {
   forward: boolean;
 }
 
@@ -27,57 +14,20 @@ export interface Settings {
   peers: readonly ServerName[];
 }
 
-interface Result {
-  rate: number;
-  peakBytes: number;
-  p99Ms: number;
-}
-
-/** The servers take short turns, so that a change in the machine's speed falls on all alike. */
-async function race(
-  contenders: Contender[],
-  seconds: number,
-  maxRate: number | undefined,
-): Promise<Result[]> {
-  const takeTurns = async (turns: number): Promise<void> => {
-    for (let turn = 0; turn < turns; turn++)
-      for (const each of contenders) await each.load(TURN_SECONDS, maxRate);
-  };
-  await takeTurns(WARM_UP_SECONDS / TURN_SECONDS / contenders.length);
-  const measurements = contenders.map((each) => {
-    const [spans, { cpuSeconds }] = [each.spans, each.server.usage()];
-    each.answerMs = [];
-    return (): Result => {
-      const after = each.server.usage();
-      const rate = (each.spans - spans) / (after.cpuSeconds - cpuSeconds);
-      return { rate, peakBytes: after.peakBytes, p99Ms: quantileOf(each.answerMs, 0.99) };
-    };
-  });
-  await takeTurns(seconds / TURN_SECONDS);
-  return measurements.map((finish) => finish());
-}
-
-async function measure(
-  { workload, transport: name, batch, live, forward }: Case,
-  { seconds, peers }: Settings,
-) {
-  const { spans, fates } = await WORKLOADS[workload]();
-  const transport = TRANSPORTS[name];
-  const templates = batchesOf(spans, batch).map((some) => templateOf(some, transport.encoding));
+async function measure({ forward, ...course }: Case, { seconds, peers }: Settings): ReturnType<typeof race> {
   const backend = forward ? await startServer('discarding') : undefined;
-  const names: ServerName[] = [
-    forward ? 'forwarding' : live > LIVE_BY_DEFAULT ? 'roomy' : 'sidecar',
-    ...(name === 'rest' ? [] : peers),
-  ];
-  const contenders: Contender[] = [];
-  for (const each of names) {
-    const server = await startServer(each, `http://${backend?.addresses.http}`);
-    contenders.push(new Contender(server, transport, new Feed(templates, Math.ceil(live / COHORT))));
-  }
-  const results = await race(contenders, seconds, MAX_RATES[workload]);
-  await contenders[0]?.verify(fates);
-  await Promise.all([backend?.stop(), ...contenders.map((each) => each.stop())]);
-  return { results, bytesPerSpan: templates.reduce((sum, { bytes }) => sum + bytes, 0) / spans.length };
+  const sidecar = forward ? 'forwarding' : course.live > LIVE_BY_DEFAULT ? 'roomy' : 'sidecar';
+  const outcome = await race(
+    course,
+    {
+      ours: [sidecar],
+      peers: course.transport === 'rest' ? [] : peers,
+      backend: `http://${backend?.addresses.http}`,
+    },
+    seconds,
+  );
+  await backend?.stop();
+  return outcome;
 }
 
 export async function throughput(cases: readonly Case[], settings: Settings): Promise<void> {

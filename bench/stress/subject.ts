@@ -63,13 +63,11 @@ export class Subject {
     }
   }
 
-  async admin(path: string): Promise<string> {
-    return (await fetch(`http://${this.server.addresses.admin}${path}`)).text();
-  }
-
   /** The series of a metric that are not zero. */
   async metric(name: string): Promise<Record<string, number>> {
-    const series = (await this.admin('/metrics')).matchAll(new RegExp(`^${name}(?:\\{(.*)\\})? (.+)$`, 'gm'));
+    const series = (await this.server.read('/metrics')).matchAll(
+      new RegExp(`^${name}(?:\\{(.*)\\})? (.+)$`, 'gm'),
+    );
     const entries = series.map(
       ([, labels = '', value]) => [labels.replace(/\w+=|"/g, ''), Number(value)] as const,
     );
@@ -84,7 +82,9 @@ export class Subject {
     let total = 0;
     while (total === 0 && performance.now() - start < DEADLINE_MS) {
       await sleep(WATCH_MS);
-      total = JSON.parse(await this.admin(`/v1/detections?type=deadlock&workflow_id=${workflow}`)).total;
+      total = JSON.parse(
+        await this.server.read(`/v1/detections?type=deadlock&workflow_id=${workflow}`),
+      ).total;
     }
     check(
       total === 1,

@@ -30,7 +30,7 @@ export interface ListenerOptions extends ListenerConfig {
 
 export interface ReceiverOptions extends ListenerOptions {
   guard: Guard;
-  intake: Intake;
+  intake: Pick<Intake, 'admit' | 'count'>;
 }
 
 export const tlsOptionsOf = ({ tls, limits }: ListenerOptions): TlsOptions | undefined =>

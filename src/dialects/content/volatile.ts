@@ -26,10 +26,9 @@ const NUMBERED_ID = String.raw`\b(?:pid|build)(?:[-_ ]?(?:id|number))?['"]?\s?[#
 const SCRATCH = String.raw`(?<=\bat )0x[0-9a-f]{6,16}\b|(?<=[/\\])tmp\w{6,10}\b|\bIn ?\[\d{1,6}\]`;
 
 const ATTEMPTS = new RegExp(ATTEMPT, 'gi');
-const INCIDENTALS = new RegExp(
-  [LABELLED_ID, NUMBERED_ID, SCRATCH, ATTEMPT, TIMESTAMP, TIMING, ID, RERUN, EPOCH, DURATION].join('|'),
-  'gi',
-);
+const KINDS = [LABELLED_ID, NUMBERED_ID, SCRATCH, ATTEMPT, TIMESTAMP, TIMING, ID, RERUN, EPOCH, DURATION];
+/** Each begins a word, and saying so once spares trying them all at every other character. */
+const INCIDENTALS = new RegExp(String.raw`\b(?=\w)(?:${KINDS.join('|')})`, 'gi');
 /** Every incidental has one of these, and lies within this many characters of its first and last. */
 const CLUES = /\d|tmp|-[a-f]{4}-/gi;
 const CLUE_REACH = { before: 64, after: 136 };

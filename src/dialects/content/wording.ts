@@ -32,11 +32,18 @@ const MAY_HAVE_KIND = new Uint8Array(1 << 13);
 const screenOf = (hash: number): number => (hash >>> 1) & (MAY_HAVE_KIND.length - 1);
 for (const word of KINDS.keys()) MAY_HAVE_KIND[screenOf(word)] = 1;
 
-const isDigit = (code: number): boolean => code >= 0x30 && code <= 0x39;
-const isLetter = (code: number): boolean =>
-  code < 0x80 ? ((code | 0x20) - 0x61) >>> 0 < 26 : code >= 0xc0 && (code < 0x2000 || code >= 0x2c00);
+const Char = { Other: 0, Letter: 1, Digit: 2 } as const;
+const CHARS = new Uint8Array(FIRST_UNSPACED)
+  .fill(Char.Digit, 0x30, 0x3a)
+  .fill(Char.Letter, 0x41, 0x5b)
+  .fill(Char.Letter, 0x61, 0x7b)
+  .fill(Char.Letter, 0xc0, 0x2000)
+  .fill(Char.Letter, 0x2c00);
 
 const scratch = new Int32Array(2 * END_LENGTH + 1);
+/** The text, and a zero after it. A string has several layouts, and reading from it would tell them apart at each character. */
+const codes = new Uint16Array(2 * END_LENGTH + 2);
+const codeBytes = Buffer.from(codes.buffer);
 
 let latest = { text: '', wording: read('') };
 
@@ -50,22 +57,24 @@ export function wordingOf(text: string): Wording {
 function read(whole: string): Wording {
   const isLong = whole.length > 2 * END_LENGTH;
   const text = isLong ? `${whole.slice(0, END_LENGTH)} ${whole.slice(-END_LENGTH)}` : whole;
+  const length = codeBytes.write(text, 'utf16le') >> 1;
+  codes[length] = 0;
   let count = 0;
   let frame = 0;
   let courtesies = 0;
   let smallTalk = 0;
-  for (let at = 0; at < text.length;) {
+  for (let at = 0; at < length;) {
     const start = at;
-    let code = text.charCodeAt(at);
+    let code = codes[at] as number;
     if (code >= FIRST_UNSPACED) {
-      scratch[count++] = mix(code, text.charCodeAt(++at) | 0) & WORD_MASK;
+      scratch[count++] = mix(code, codes[++at] as number) & WORD_MASK;
       continue;
     }
     let hash = 1;
     let stem = 0;
     let isFigure = 0;
-    for (; (isLetter(code) || isDigit(code)) && code < FIRST_UNSPACED; code = text.charCodeAt(++at)) {
-      isFigure |= +isDigit(code);
+    for (; code < FIRST_UNSPACED && CHARS[code] !== Char.Other; code = codes[++at] as number) {
+      isFigure |= +(CHARS[code] === Char.Digit);
       hash = step(hash, code | 0x20);
       if (at - start < STEM_LENGTH) stem = hash;
     }

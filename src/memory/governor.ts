@@ -3,12 +3,14 @@ import type { Clock } from '../support/clock.ts';
 import type { MemoryPlan } from './plan.ts';
 
 /** Parts of the ceiling. */
-const MARKS = { squeeze: 0.8, refuse: 0.92, leastRoom: 0.96, last: 0.98 };
+const MARKS = { calm: 0.4, squeeze: 0.8, refuse: 0.92, leastRoom: 0.96, last: 0.98 };
 const LEAST_ROOM = 0.25;
 const SQUEEZE_FACTOR = 0.85;
 const EASE_PER_REVIEW = 0.002;
 /** Asking the kernel costs as much as a small request. */
 const READING_MS = 20;
+/** With no requests and little in use, it is asked only this often, or asking would be much of an idle sidecar's work. */
+const CALM_READING_MS = 1000;
 /** A collection stops every thread, so they come close together only as the load nears the mark for refusing. */
 const RELIEF_INTERVAL_MS = { least: 250, most: 5000 };
 /** Growth by less than this part of the ceiling leaves too little garbage to be worth a collection. */
@@ -72,6 +74,8 @@ export class Governor implements Allowance {
 
   /** Call at intervals. */
   review(): void {
+    const { at, load } = this.reading;
+    if (this.room === 1 && load < MARKS.calm && this.parts.clock.now() - at < CALM_READING_MS) return;
     const most = roomAt(this.loadWith(0));
     if (this.room < most) this.room = Math.min(most, this.room + EASE_PER_REVIEW);
   }

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Contender } from './contender.ts';
 import { Feed } from './feed.ts';
 import { templateOf } from './requests.ts';
-import { startServer } from './servers.ts';
+import { type ServerName, startServer } from './servers.ts';
 import { actsOf, eventSpans, SERIAL } from './spans.ts';
 import { inMib, quantileOf, table } from './table.ts';
 import { TRANSPORTS } from './transports.ts';
@@ -58,39 +58,49 @@ async function liveWorkflows(row: Row): Promise<void> {
   await server.stop();
 }
 
-/** A request is answered only once its suspicion has been raised, so the answer's time is an upper bound. */
-async function suspicion(row: Row): Promise<void> {
-  const templates = batchesOf(WORKLOADS.events().spans, 512).map((spans) => templateOf(spans, 'protobuf'));
-  const server = await startServer('sidecar');
-  const background = new Contender(server, TRANSPORTS.protobuf, new Feed(templates, 1));
-  await background.load(12);
-  const first = background.spans;
-  await background.load(4);
-  const rate = (background.spans - first) / 4 / 2;
-  const sender = TRANSPORTS.protobuf.connect(server.addresses);
+/** The answers' times, for requests that each close a cycle of waits. */
+async function probe(background: Contender, rate: number): Promise<string> {
+  const sender = TRANSPORTS.protobuf.connect(background.server.addresses);
   const [opening, closing] = batchesOf(eventSpans(`probe-${SERIAL}`, actsOf('deadlock')), 7).map((spans) =>
     templateOf(spans, 'protobuf'),
   );
   const loading = background.load(8, rate);
   const times: number[] = [];
-  for (let probe = 0; probe < PROBES; probe++) {
-    await sender.send(opening?.request(probe) as Buffer);
+  for (let serial = 0; serial < PROBES; serial++) {
+    await sender.send(opening?.request(serial) as Buffer);
     const start = performance.now();
-    await sender.send(closing?.request(probe) as Buffer);
+    await sender.send(closing?.request(serial) as Buffer);
     times.push(performance.now() - start);
     await sleep(10);
   }
   await loading;
-  const last = `probe-${String(PROBES - 1).padStart(SERIAL.length, '0')}`;
-  const { total } = JSON.parse(await server.read(`/v1/detections?status=suspected&workflow_id=${last}`));
-  if (total !== 1) throw new Error('the last closing edge raised no suspicion');
-  const [p50, p99] = [0.5, 0.99].map((part) => quantileOf(times, part).toFixed(1));
-  row(
-    'Closing edge to suspicion, p50 and p99',
-    `${p50} and ${p99} ms, at ${(rate / 1000).toFixed(0)}k spans a second`,
-  );
   await sender.close();
-  await background.stop();
+  const [p50, p99] = [0.5, 0.99].map((part) => quantileOf(times, part).toFixed(1));
+  return `${p50} and ${p99} ms, at ${(rate / 1000).toFixed(0)}k spans a second`;
+}
+
+/** A request is answered only once its suspicion has been raised, so the answer's time is an upper bound. */
+async function suspicion(row: Row): Promise<void> {
+  const templates = batchesOf(WORKLOADS.events().spans, 512).map((spans) => templateOf(spans, 'protobuf'));
+  const loadOn = async (name: ServerName): Promise<Contender> =>
+    new Contender(await startServer(name), TRANSPORTS.protobuf, new Feed(templates, 1));
+  const sidecar = await loadOn('sidecar');
+  await sidecar.load(12);
+  const first = sidecar.spans;
+  await sidecar.load(4);
+  const rate = (sidecar.spans - first) / 4 / 2;
+  row('Closing edge to suspicion, p50 and p99', await probe(sidecar, rate));
+  const last = `probe-${String(PROBES - 1).padStart(SERIAL.length, '0')}`;
+  const { total } = JSON.parse(
+    await sidecar.server.read(`/v1/detections?status=suspected&workflow_id=${last}`),
+  );
+  if (total !== 1) throw new Error('the last closing edge raised no suspicion');
+  await sidecar.stop();
+
+  const collector = await loadOn('stateful');
+  await collector.load(2, rate);
+  row("The stateful Collector's answers", await probe(collector, rate));
+  await collector.stop();
 }
 
 export async function footprint(): Promise<void> {

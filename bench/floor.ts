@@ -7,7 +7,7 @@ const STAGES = ['receiving', 'scanning', 'reading'] as const;
 
 export async function floor(seconds: number): Promise<void> {
   const row = table('× stateful', 'Transport', ...STAGES);
-  for (const workload of ['events', 'langgraph', 'frameworks'] as const) {
+  for (const workload of ['events', 'mixed', 'langgraph', 'frameworks'] as const) {
     for (const transport of ['protobuf', 'grpc'] as const) {
       const course = { workload, transport, batch: 512, live: COHORT };
       const { results } = await race(course, { ours: STAGES, peers: ['stateful'] }, seconds);

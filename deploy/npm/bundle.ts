@@ -10,7 +10,9 @@ const REQUIRE = "const require = process.getBuiltinModule('node:module').createR
 const leaveLazyLibraries: Plugin = {
   name: 'leave-lazy-libraries',
   setup: ({ onResolve }) =>
-    onResolve({ filter: /^[^.]/ }, ({ kind }) => (kind === 'dynamic-import' ? { external: true } : undefined)),
+    onResolve({ filter: /^[^.]/ }, ({ kind }) =>
+      kind === 'dynamic-import' ? { external: true } : undefined,
+    ),
 };
 
 async function bundle(outdir: string, options: BuildOptions, prelude = ''): Promise<void> {
@@ -35,7 +37,12 @@ await bundle(
     entryPoints: ['src/cli/main.ts', 'src/pool/worker.ts'],
     platform: 'node',
     // One is native, and Fastify is never asked for the others.
-    external: ['xxhash-addon', '@fastify/ajv-compiler', '@fastify/fast-json-stringify-compiler', 'light-my-request'],
+    external: [
+      'xxhash-addon',
+      '@fastify/ajv-compiler',
+      '@fastify/fast-json-stringify-compiler',
+      'light-my-request',
+    ],
     plugins: [leaveLazyLibraries],
     splitting: true,
     // As deep as the sources, so that their relative paths to proto and package.json hold.

@@ -1,6 +1,6 @@
 // Builds the package wherever npm prepares it: in a checkout, for "npm pack", and in its clone of a git URL.
 import { execSync } from 'node:child_process';
-import { lstatSync, unlinkSync } from 'node:fs';
+import { lstatSync, rmSync, unlinkSync } from 'node:fs';
 import { join } from 'node:path';
 
 const { npm_config_global, npm_config_global_prefix, npm_package_name, _PACOTE_NO_PREPARE_ } = process.env;
@@ -18,7 +18,10 @@ function buildGlobalClone(prefix: string, name: string): void {
   if (isLinked) unlinkSync(installed);
   npm('ci --no-global --include=dev --ignore-scripts');
   npm('run build --no-global');
-  if (isLinked) npm('install --install-links --ignore-scripts .');
+  if (!isLinked) return;
+  // What that npm has unpacked there since is only a part, and installing over it can fail.
+  rmSync(installed, { recursive: true, force: true, maxRetries: 10 });
+  npm('install --install-links --ignore-scripts .');
 }
 
 if (npm_config_global === 'true' && _PACOTE_NO_PREPARE_ && npm_config_global_prefix && npm_package_name) {
